@@ -1,0 +1,41 @@
+"""Everything that turns members' scores into an answer. A bundle freezes one of these."""
+
+from dataclasses import dataclass, field
+
+from trident_core.domain.codebook import FACTORS, Level
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """Maps a member's deployed log-odds, factor by factor, onto its out-of-fold ones."""
+
+    scale: tuple[float, ...] = (1.0,) * len(FACTORS)
+    shift: tuple[float, ...] = (0.0,) * len(FACTORS)
+
+    def __post_init__(self) -> None:
+        if not len(self.scale) == len(self.shift) == len(FACTORS):
+            raise ValueError("a rescaling needs a scale and a shift for each factor")
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`miss_cost` is what giving a severe post as Indicator costs, where other errors cost 1."""
+
+    level_weights: dict[str, float]
+    taggers: tuple[str, ...]
+    pool: dict[str, Rescaling]
+    temperature: float = 1.0
+    level_bias: tuple[float, ...] = (0.0,) * len(Level)
+    miss_cost: float = 1.0
+    word_threshold: float = 0.45
+    span_confidence: float = 0.0
+    votes: int = 1
+    rules: tuple[str, ...] = ()
+    empty_for_indicator: bool = True
+    thresholds: tuple[float, ...] = field(default=(0.0,) * len(FACTORS))
+
+    def __post_init__(self) -> None:
+        if len(self.thresholds) != len(FACTORS) or len(self.level_bias) != len(Level):
+            raise ValueError("a policy needs a threshold for each factor and a bias for each level")
+        if not (self.level_weights and self.taggers and self.pool):
+            raise ValueError("a policy needs members for the level, the evidence and the factors")

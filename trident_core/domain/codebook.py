@@ -1,0 +1,78 @@
+"""The four levels and 24 factors, with their definitions."""
+
+import hashlib
+import tomllib
+from dataclasses import dataclass
+from enum import IntEnum
+
+from trident_core.domain.assets import asset_path
+
+
+class Level(IntEnum):
+    """Risk levels in rising order. Indicator is 0, so test for a missing level with `is None`."""
+
+    INDICATOR = 0
+    IDEATION = 1
+    BEHAVIOR = 2
+    ATTEMPT = 3
+
+    @property
+    def label(self) -> str:
+        return self.name.capitalize()
+
+    @property
+    def severe(self) -> bool:
+        return self >= Level.BEHAVIOR
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One level or factor of the codebook."""
+
+    name: str
+    definition: str
+    boundaries: str
+    code: str = ""
+    protective: bool = False
+    close_calls: tuple[str, ...] = ()
+
+
+_SOURCE = tomllib.loads(asset_path("codebook.toml").read_text(encoding="utf-8"))
+
+LEVEL_ENTRIES = tuple(
+    Entry(**{**entry, "close_calls": tuple(entry["close_calls"])}) for entry in _SOURCE["levels"]
+)
+FACTOR_ENTRIES = tuple(Entry(**entry) for entry in _SOURCE["factors"])
+EVIDENCE_RULE: str = _SOURCE["evidence"]
+ENTRIES = {entry.name: entry for entry in LEVEL_ENTRIES + FACTOR_ENTRIES}
+FACTORS = tuple(entry.name for entry in FACTOR_ENTRIES)
+FACTOR_INDEX = {name: index for index, name in enumerate(FACTORS)}
+
+# Only names and their order count, so that better wording does not orphan a bundle.
+FINGERPRINT = hashlib.sha256("\n".join(ENTRIES).encode()).hexdigest()[:16]
+
+
+def loose(name: str) -> str:
+    """A name without the case, spacing and punctuation that typists vary."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+_LEVELS = {loose(level.label): level for level in Level} | {"behaviour": Level.BEHAVIOR}
+_FACTORS = {loose(key): entry.name for entry in FACTOR_ENTRIES for key in (entry.name, entry.code)}
+
+
+def find_level(name: str) -> Level | None:
+    return _LEVELS.get(loose(name))
+
+
+def find_factor(name: str) -> str | None:
+    return name if name in FACTOR_INDEX else _FACTORS.get(loose(name))
+
+
+def band(level: Level) -> int:
+    """The three bands on which levels are compared with the Columbia scale."""
+    return min(int(level), 2)
+
+
+def cssrs_band(rating: int) -> int:
+    return 0 if rating == 0 else 1 if rating <= 2 else 2

@@ -1,0 +1,158 @@
+"""What a model, a gold file or a person says about one post."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from trident_core.domain.codebook import FACTOR_INDEX, Level
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A phrase and its place in code points. A phrase not found in the post has no place."""
+
+    text: str
+    start: int = -1
+    end: int = -1
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int) -> "Span":
+        return cls(text[start:end], start, end)
+
+    @property
+    def placed(self) -> bool:
+        return self.start >= 0
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.placed and self.start < end and start < self.end
+
+    def to_json(self) -> dict[str, Any]:
+        if not self.placed:
+            return {"start": None, "end": None, "text": self.text}
+        return {"start": self.start, "end": self.end, "text": self.text}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Span":
+        if data["start"] is None:
+            return cls(data["text"])
+        return cls(data["text"], data["start"], data["end"])
+
+
+def _in_order(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+    return tuple(sorted(set(spans), key=lambda s: (not s.placed, s.start, s.end, s.text)))
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """Level, evidence and factors. `None` means not assessed; an empty tuple means none."""
+
+    level: Level | None = None
+    evidence: tuple[Span, ...] | None = None
+    factors: tuple[str, ...] | None = None
+    factor_evidence: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # One spelling for equal labels, so that == compares meaning.
+        if self.evidence:
+            object.__setattr__(self, "evidence", _in_order(self.evidence))
+        if self.factors:
+            ordered = tuple(sorted(set(self.factors), key=FACTOR_INDEX.__getitem__))
+            object.__setattr__(self, "factors", ordered)
+        if self.factor_evidence:
+            shown = self.factor_evidence
+            kept = {name: _in_order(shown[name]) for name in self.factors or () if shown.get(name)}
+            object.__setattr__(self, "factor_evidence", kept)
+
+    @property
+    def assessed(self) -> bool:
+        return not (self.level is None and self.evidence is None and self.factors is None)
+
+    def same_decision(self, other: "Labels") -> bool:
+        """Equal in all that is scored; the sentences behind factors may differ."""
+        mine = (self.level, self.evidence, self.factors)
+        return mine == (other.level, other.evidence, other.factors)
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        if self.level is not None:
+            data["level"] = self.level.label
+        if self.evidence is not None:
+            data["evidence"] = [span.to_json() for span in self.evidence]
+        if self.factors is not None:
+            data["factors"] = list(self.factors)
+        if self.factor_evidence:
+            data["factor_evidence"] = {
+                name: [span.to_json() for span in spans]
+                for name, spans in self.factor_evidence.items()
+            }
+        return data
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Labels":
+        """The inverse of `to_json`. Users' files go through `exchange`, which checks them."""
+        return cls(
+            Level[data["level"].upper()] if "level" in data else None,
+            tuple(map(Span.from_json, data["evidence"])) if "evidence" in data else None,
+            tuple(data["factors"]) if "factors" in data else None,
+            {
+                name: tuple(map(Span.from_json, spans))
+                for name, spans in data.get("factor_evidence", {}).items()
+            },
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Raise:
+    """A stage after the blend that raised the level, and the words that it read."""
+
+    stage: str
+    level: Level
+    words: Span | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        words = self.words.to_json() if self.words else None
+        return {"stage": self.stage, "level": self.level.label, "words": words}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Raise":
+        words = Span.from_json(data["words"]) if data["words"] else None
+        return cls(data["stage"], Level[data["level"].upper()], words)
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A model's answer. A post that was not scored has an `error` and no level."""
+
+    labels: Labels = field(default_factory=Labels)
+    probabilities: tuple[float, ...] = ()
+    factor_scores: Mapping[str, float] = field(default_factory=dict)
+    raises: tuple[Raise, ...] = ()
+    error: str | None = None
+
+    @property
+    def severe_chance(self) -> float | None:
+        """The calibrated chance of Behavior or Attempt."""
+        return sum(self.probabilities[Level.BEHAVIOR :]) if self.probabilities else None
+
+    def to_json(self) -> dict[str, Any]:
+        if self.error is not None:
+            return {"error": self.error}
+        data = self.labels.to_json()
+        if self.probabilities:
+            data["probabilities"] = {level.label: self.probabilities[level] for level in Level}
+        if self.factor_scores:
+            data["factor_scores"] = dict(self.factor_scores)
+        if self.raises:
+            data["raised_by"] = [step.to_json() for step in self.raises]
+        return data
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Prediction":
+        chances = data.get("probabilities")
+        return cls(
+            Labels.from_json(data),
+            tuple(chances[level.label] for level in Level) if chances else (),
+            data.get("factor_scores", {}),
+            tuple(map(Raise.from_json, data.get("raised_by", ()))),
+            data.get("error"),
+        )

@@ -1,0 +1,71 @@
+"""Posts, and the records in which they travel between files, projects and training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from trident_core.domain.labels import Labels, Prediction
+
+GOLD = "gold"
+MODEL = "model"
+MAX_POST_CHARACTERS = 200_000
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """A text that never changes. `position` is its place in its author's sequence."""
+
+    id: str
+    text: str = field(repr=False)
+    author: str | None = None
+    time: datetime | None = None
+    position: int | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def group(self) -> str:
+        """The unit of splitting and resampling: a post with no author stands alone."""
+        return f"author:{self.author}" if self.author else f"post:{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """One person's labels for a post, as they stood at one time."""
+
+    rater: str
+    labels: Labels
+    status: str = "confirmed"
+    note: str = field(default="", repr=False)
+    time: datetime | None = None
+    blind: bool = False
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A post with the file's own labels, a model's answer, and named raters' annotations."""
+
+    post: Post
+    labels: Labels = field(default_factory=Labels)
+    prediction: Prediction | None = None
+    annotations: tuple[Annotation, ...] = ()
+    model: str = ""
+
+    @property
+    def answer(self) -> Labels:
+        """The labels that the file stands for: its own, else a rater's, else the model's."""
+        if self.labels.assessed:
+            return self.labels
+        if self.annotations:
+            assessed = (each.labels for each in self.annotations if each.labels.assessed)
+            return next(assessed, self.labels)
+        return self.prediction.labels if self.prediction else self.labels

@@ -1,0 +1,87 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from trident_core.domain.errors import InputError
+from trident_core.exchange.columns import HEADER_SEARCH_ROWS, header_merit, table_rows
+from trident_core.exchange.native import Records, all_columns, cell_text, flat
+from trident_core.exchange.rows import MAX_LINE_CHARACTERS, ReadOptions, Row, bounded_lines, decoded
+
+csv.field_size_limit(MAX_LINE_CHARACTERS)
+
+# A spreadsheet runs a cell that starts like this. An apostrophe before it keeps it text.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_GUARD_NOTE = (
+    "Cells that a spreadsheet would run as formulas start with an added apostrophe. "
+    "Importing the file here removes it."
+)
+
+
+def _separator(head: Sequence[str], options: ReadOptions, usual: str) -> str:
+    """The one under which some line makes the best header."""
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [[cell.strip(' "') for cell in line[:20_000].rstrip().split(separator)] for line in head]
+        merits = [header_merit(cells, options) if options.header else 0 for cells in rows]
+        if max(merits, default=0):
+            return max(merits), len(rows[merits.index(max(merits))])
+        widths = sorted(len(cells) for cells in rows if any(cells)) or [1]
+        return 0, widths[len(widths) // 3]
+
+    return max(dict.fromkeys(usual + ",;\t|"), key=merit)
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def _cells(lines: Iterable[str], separator: str) -> Iterator[tuple[str, list[str]]]:
+    number = 0
+    try:
+        for number, cells in enumerate(csv.reader(lines, delimiter=separator, strict=True), 1):
+            yield f"row {number}", list(map(_unguarded, cells))
+    except csv.Error:
+        raise InputError(
+            f"row {number + 1}: a quotation mark is not closed, or not doubled inside a quoted cell"
+        ) from None
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
+    with decoded(path.open("rb"), options.encoding) as text:
+        lines = bounded_lines(text)
+        head = list(islice(lines, HEADER_SEARCH_ROWS))
+        separator = _separator(head, options, "\t" if path.suffix.lower() == ".tsv" else ",")
+        yield from table_rows(_cells(chain(head, lines), separator), options)
+
+
+def write_table(
+    path: Path, rows: Iterable[Iterable[Any]], separator: str = ",", encoding: str = "utf-8-sig"
+) -> list[str]:
+    """The byte-order mark of the default encoding is what makes Excel read UTF-8."""
+    guarded = False
+    with path.open("w", encoding=encoding, newline="") as file:
+        # Quoting all keeps a cell whole in a spreadsheet that expects another separator.
+        writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
+        for row in rows:
+            cells = []
+            for value in row:
+                if isinstance(value, str) and _FORMULA.match(value):
+                    value, guarded = f"'{value}", True
+                cells.append(cell_text(value))
+            writer.writerow(cells)
+    return [_GUARD_NOTE] if guarded else []
+
+
+def write_csv(records: Records, path: Path, separator: str = ",") -> list[str]:
+    names = all_columns(map(flat, records()))
+    rows = (map(flat(record).get, names) for record in records())
+    return write_table(path, chain([names], rows), separator)
+
+
+def write_tsv(records: Records, path: Path) -> list[str]:
+    return write_csv(records, path, "\t")

@@ -1,0 +1,144 @@
+"""JSON, JSON Lines and Reddit's compressed dumps, with other tools' records told by shape."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from trident_core.domain.errors import InputError
+from trident_core.exchange import doccano, label_studio
+from trident_core.exchange.native import Records, nested, to_json
+from trident_core.exchange.rows import (
+    MAX_NESTING,
+    ReadOptions,
+    Row,
+    bounded_lines,
+    decoded,
+    read_whole,
+)
+
+_TOO_DEEP = f"it passes the limit of {MAX_NESTING} levels of nesting"
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _too_deep(value: Any, room: int = MAX_NESTING) -> bool:
+    inner = value.values() if isinstance(value, dict) else value
+    return room == 0 or any(_too_deep(v, room - 1) for v in inner if isinstance(v, dict | list))
+
+
+def _loads(source: str) -> Any:
+    value = json.loads(source, strict=False)
+    # Half an emoji, left by a tool that cut a post, cannot be stored or written again.
+    if "\\ud" in source or "\\uD" in source:
+        value = json.loads(_LONE_SURROGATE.sub("\ufffd", to_json(value)))
+    return value
+
+
+def _row(place: str, value: Any, options: ReadOptions) -> Row:
+    if not isinstance(value, dict):
+        return Row(place, {}, fault="it is not a JSON object")
+    if _too_deep(value):
+        return Row(place, {}, fault=_TOO_DEEP)
+    for tool, name in ((label_studio, "label-studio"), (doccano, "doccano")):
+        if options.format == name or tool.recognises(value):
+            try:
+                return Row(place, tool.to_cells(value, options))
+            except (AttributeError, KeyError, TypeError, ValueError):
+                return Row(place, {}, fault=f"it is not a record as {name} writes one")
+    return Row(place, value)
+
+
+def line_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
+    with decoded(stream, options.encoding, newline="\n") as text:
+        for number, line in enumerate(bounded_lines(text), 1):
+            place = f"line {number}"
+            try:
+                if line.strip():
+                    yield _row(place, _loads(line), options)
+            except RecursionError:
+                yield Row(place, {}, fault=_TOO_DEEP)
+            except ValueError as error:
+                yield Row(place, {}, fault=f"it is not valid JSON ({getattr(error, 'msg', 'a number')})")
+
+
+def read_lines(path: Path, options: ReadOptions) -> Iterator[Row]:
+    return line_rows(path.open("rb"), options)
+
+
+def read_compressed(path: Path, options: ReadOptions) -> Iterator[Row]:
+    import zstandard
+
+    def chunks(file: IO[bytes]) -> Iterator[bytes]:
+        # Driven by hand because the library's stream reader takes a cut-off file for a whole one.
+        unpacker = zstandard.ZstdDecompressor(max_window_size=2**31)
+        frame, unfinished = unpacker.decompressobj(), False
+        while packed := file.read(4096):
+            while packed:
+                yield frame.decompress(packed)
+                packed, unfinished = frame.unused_data, not frame.eof
+                frame = frame if unfinished else unpacker.decompressobj()
+        if unfinished:
+            raise InputError("it ends in the middle: the download or copy was cut short")
+
+    try:
+        with path.open("rb") as file:
+            yield from line_rows(io.BufferedReader(_ChunkStream(chunks(file))), options)
+    except zstandard.ZstdError:
+        raise InputError("it is damaged, or not a .zst file") from None
+
+
+class _ChunkStream(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._left = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._left = self._left or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._left))
+        buffer[:size], self._left = self._left[:size], self._left[size:]
+        return size
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
+    """A list of records, an object that holds one such list, one record, or JSON Lines."""
+    try:
+        value = _loads(read_whole(path, options.encoding))
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except ValueError as error:
+        if getattr(error, "msg", "") == "Extra data":
+            yield from read_lines(path, options)
+            return
+        raise InputError(f"it is not valid JSON: {error}") from None
+    if isinstance(value, dict) and "text" not in value and not label_studio.recognises(value):
+        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+        value = lists[0] if len(lists) == 1 else value
+    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
+        yield _row(f"item {number}", item, options)
+
+
+def write_objects(objects: Iterable[dict[str, Any]], path: Path, as_list: bool = False) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write("[" if as_list else "")
+        for index, each in enumerate(objects):
+            # Escaped so that readers which cut at every Unicode line break still work.
+            line = to_json(each)
+            for mark in "\u2028\u2029\u0085":
+                line = line.replace(mark, f"\\u{ord(mark):04x}")
+            file.write(f"{',' if index else ''}\n{line}" if as_list else f"{line}\n")
+        file.write("\n]\n" if as_list else "")
+
+
+def write_lines(records: Records, path: Path) -> list[str]:
+    write_objects(map(nested, records()), path)
+    return []
+
+
+def write(records: Records, path: Path) -> list[str]:
+    write_objects(map(nested, records()), path, as_list=True)
+    return []

@@ -1,0 +1,130 @@
+"""A record in this product's own shape, nested for JSON or flat for tables."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from trident_core.domain.codebook import loose
+from trident_core.domain.labels import Labels, Span
+from trident_core.domain.posts import Annotation, Post, Record, iso
+from trident_core.exchange import columns
+from trident_core.exchange.label_cells import NONE, NOT_ASSESSED, join_phrases
+
+# Called once for each pass that a writer needs, so that no writer holds every record.
+Records = Callable[[], Iterable[Record]]
+WITHHELD = "\0withheld"  # the text of a post whose text is left out of an export
+
+_FIRST = ("id", "author", "time", "position", "text", *columns.LABEL_ROLES)
+COLUMN_ORDER = (
+    *_FIRST,
+    *columns.REVIEW_DETAILS,
+    "model_level",
+    "model_evidence",
+    "model_factors",
+    "model_error",
+    "error",
+    "probabilities",
+)
+_RESERVED = {
+    loose(name)
+    for name in (*_FIRST, *columns.LABEL_DETAILS, *columns.MODEL_COLUMNS, "probabilities")
+} - {"position", "classes"}
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def post_fields(post: Post) -> dict[str, Any]:
+    fields = {
+        "id": post.id,
+        "author": post.author,
+        "time": post.time and iso(post.time),
+        "position": post.position,
+        "text": None if post.text == WITHHELD else post.text,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def with_extra(fields: dict[str, Any], post: Post) -> dict[str, Any]:
+    """Adds the input's other columns, renaming any that would shadow one of ours."""
+    for name, value in post.extra.items():
+        while name in fields or loose(name) in _RESERVED:
+            name = f"input_{name}"
+        fields[name] = value
+    return fields
+
+
+def _review_fields(annotation: Annotation) -> dict[str, Any]:
+    return {
+        "reviewer": annotation.rater or None,
+        "reviewed_at": annotation.time and iso(annotation.time),
+        "status": annotation.status,
+        "note": annotation.note,
+        "blind": annotation.blind,
+        "seconds": annotation.seconds,
+    }
+
+
+def nested(record: Record) -> dict[str, Any]:
+    fields = post_fields(record.post)
+    prediction, others = record.prediction, record.annotations
+    if others and not record.labels.assessed:
+        fields |= others[0].labels.to_json() | _review_fields(others[0])
+        others = others[1:]
+    else:
+        fields |= record.labels.to_json()
+    if prediction:
+        model = prediction.to_json() | ({"model_name": record.model} if record.model else {})
+        alone = not record.annotations and record.labels in (Labels(), prediction.labels)
+        fields |= model if alone else {"model": model}
+    if others:
+        fields["annotations"] = [each.labels.to_json() | _review_fields(each) for each in others]
+    return with_extra(fields, record.post)
+
+
+def _label_cells(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Takes the labels out of `fields`, as cells that a person can read and edit."""
+    level, spans, factors = (fields.pop(name, None) for name in columns.LABEL_ROLES)
+    missing = "" if level is None else NOT_ASSESSED
+    cells = {
+        "level": level or "",
+        "evidence": missing if spans is None else join_phrases(tuple(map(Span.from_json, spans))),
+        "factors": missing if factors is None else "; ".join(factors) or NONE,
+    }
+    if spans:
+        cells["evidence_spans"] = spans
+    if shown := fields.pop("factor_evidence", None):
+        cells["factor_evidence"] = shown
+    return {prefix + name: value for name, value in cells.items()}
+
+
+def flat(record: Record) -> dict[str, Any]:
+    fields = nested(record)
+    if record.prediction or record.annotations or record.labels.assessed:
+        fields |= _label_cells(fields, "")
+    if record.prediction and isinstance(fields.get("model"), dict):
+        model = fields.pop("model")
+        fields |= _label_cells(model, "model_")
+        fields |= {"model_error" if name == "error" else name: v for name, v in model.items()}
+    return {name: to_json(v) if isinstance(v, list | dict) else v for name, v in fields.items()}
+
+
+def ordered_columns(names: Iterable[str]) -> list[str]:
+    """What a reader looks for first, then the input's own columns, then machine detail."""
+    detail = {*columns.LABEL_DETAILS, *columns.MODEL_DETAILS, *columns.MODEL_COLUMNS}
+    rank = {name: index for index, name in enumerate(COLUMN_ORDER)}
+    return sorted(names, key=lambda n: rank.get(n, len(rank) + (n in detail))) or ["id", "text"]
+
+
+def all_columns(rows: Iterable[dict[str, Any]]) -> list[str]:
+    names: dict[str, None] = {}
+    for row in rows:
+        names.update(dict.fromkeys(row))
+    return ordered_columns(names)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)

@@ -1,0 +1,200 @@
+"""Turns rows of any format into checked records."""
+
+import hashlib
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
+
+from trident_core.domain.codebook import loose
+from trident_core.domain.errors import InputError
+from trident_core.domain.posts import MAX_POST_CHARACTERS, Annotation, Post, Record
+from trident_core.exchange import columns, reddit
+from trident_core.exchange.columns import is_blank
+from trident_core.exchange.dates import parse_time
+from trident_core.exchange.label_cells import LabelParser, structured
+from trident_core.exchange.rows import ReadOptions, Row, RowError
+
+MAX_NAME_CHARACTERS = 500
+CONTINUED = re.compile(r"(.+) \(continued \d+\)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
+NO_TEXT = "it has no text column. Call one text or post, or choose it (--column text=NAME)"
+
+
+class Purpose(Enum):
+    EVERYTHING = auto()
+    POSTS = auto()  # labels are passed along unread, and no post is too long
+    LABELS = auto()  # text may be missing, and times are not read
+
+
+@dataclass(frozen=True)
+class Layout:
+    roles: dict[str, str]
+    others: tuple[str, ...]
+    continued: tuple[tuple[str, str], ...]
+    reddit: bool
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise RowError("a list or an object stands where text belongs")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = "" if value is None else str(value)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _name(value: Any, role: str) -> str | None:
+    if (isinstance(value, float) and abs(value) >= 1e15) or _ROUNDED_NUMBER.fullmatch(str(value)):
+        raise RowError(f"a spreadsheet has rounded its {role}. Store that column as text")
+    name = _text(value).strip()
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise RowError(f"its {role} passes the limit of {MAX_NAME_CHARACTERS} characters")
+    return name or None
+
+
+def _portable(value: Any) -> Any:
+    """The value as JSON can hold it."""
+    if isinstance(value, str):
+        return _text(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {_text(key): _portable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_portable(item) for item in value]
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if value is None or isinstance(value, int) else str(value)
+
+
+class RowParser:
+    def __init__(
+        self, options: ReadOptions, purpose: Purpose, date_order: Callable[[], str | None]
+    ) -> None:
+        if unknown := set(options.columns) - set(columns.ROLES):
+            raise InputError(f"{min(unknown)} is not one of the roles {', '.join(columns.ROLES)}")
+        self._options = options
+        self._purpose = purpose
+        self._date_order = date_order
+        self._labels = LabelParser(options.label_map)
+        self._unnamed: Counter[bytes] = Counter()
+        self.layout = lru_cache(maxsize=256)(self._layout)
+
+    def _layout(self, names: tuple[str, ...]) -> Layout:
+        roles = columns.guess_roles(names, self._options.columns)
+        free = {loose(name): name for name in names if name not in roles.values()}
+        details = [*columns.LABEL_DETAILS, *columns.MODEL_COLUMNS]
+        if {"probabilities", "model", "modelname", "modellevel"} & set(free) or (
+            "error" in free and "level" not in roles
+        ):
+            details += columns.MODEL_DETAILS
+        if {"reviewer", "reviewedat"} <= set(free):
+            details += columns.REVIEW_DETAILS
+        roles |= {name: free[loose(name)] for name in details if loose(name) in free}
+        continued = tuple(
+            (match[1], name) for name in names if (match := CONTINUED.fullmatch(name)) and match[1] in names
+        )
+        is_reddit = reddit.is_reddit({loose(name) for name in names})
+        taken = {*roles.values(), *(name for _, name in continued), *reddit.COPIES_OF_TEXT}
+        return Layout(roles, tuple(n for n in names if n not in taken), continued, is_reddit)
+
+    def has_text(self, row: Row) -> bool:
+        roles = self.layout(tuple(row.cells)).roles
+        labels_suffice = self._purpose is Purpose.LABELS and "id" in roles
+        return labels_suffice or "text" in roles or "title" in roles
+
+    def parse(self, row: Row) -> Record:
+        if row.fault or not self.has_text(row):
+            raise RowError(row.fault or NO_TEXT)
+        layout, given = self.layout(tuple(row.cells)), row.cells
+        for column, more in layout.continued:
+            given = {**given, column: _text(given[column]) + _text(given[more])}
+        cells = {**row.implied, **{role: given[column] for role, column in layout.roles.items()}}
+        extra = {name: _portable(given[name]) for name in layout.others}
+        # A user's own column may share its name with one of ours.
+        for role in ("model", "annotations", "classes"):
+            if role in cells and not isinstance(structured(cells[role]), dict | list):
+                if not is_blank(value := cells.pop(role)):
+                    extra[layout.roles[role]] = _portable(value)
+
+        if self._purpose is Purpose.POSTS:
+            for role in (*columns.LABEL_ROLES, "classes"):
+                if role in cells and "probabilities" not in cells:
+                    extra[f"input_{role}"] = _portable(cells[role])
+            return Record(self._post(cells, extra, layout))
+        post = self._post(cells, extra, layout)
+        return self._with_labels(post, cells, post.text if {"text", "title"} & set(cells) else None)
+
+    def _post(self, cells: Mapping[str, Any], extra: dict[str, Any], layout: Layout) -> Post:
+        text, title = _text(cells.get("text")), _text(cells.get("title"))
+        if layout.reddit:
+            text, title = reddit.clean_text(text), reddit.clean_text(title)
+        if title:
+            text = f"{title}\n\n{text}" if text else title
+        if len(text) > MAX_POST_CHARACTERS and self._purpose is not Purpose.POSTS:
+            raise RowError(f"the post passes the limit of {MAX_POST_CHARACTERS:,} characters")
+        author = reddit.known_author(_name(cells.get("author"), "author"))
+        moment = None if self._purpose is Purpose.LABELS else self._time(cells.get("time"))
+        position = _text(cells.get("position")).strip()
+        if position and not (position.isdecimal() and len(position) < 10):
+            extra["position"], position = position, ""
+        post_id = _name(cells.get("id"), "id") or self._id_from_content(author, text)
+        return Post(post_id, text, author, moment, int(position) if position else None, extra)
+
+    def _time(self, value: Any) -> datetime | None:
+        return None if is_blank(value) else parse_time(value, self._date_order)
+
+    def _id_from_content(self, author: str | None, text: str) -> str:
+        """The same in every copy of the file, so that importing again adds nothing twice."""
+        digest = hashlib.sha256(f"{author}\0{text}".replace("\r\n", "\n").encode()).digest()[:7]
+        self._unnamed[digest] += 1
+        repeat = self._unnamed[digest]
+        return f"p{digest.hex()}" + (f"-{repeat}" if repeat > 1 else "")
+
+    def _with_labels(self, post: Post, cells: Mapping[str, Any], text: str | None) -> Record:
+        listed = structured(cells.get("annotations")) or []
+        if not all(isinstance(each, dict) for each in listed):
+            raise RowError("annotations must be a list of objects")
+        annotations = [self._annotation(each, text) for each in listed]
+        record = Record(post, model=_text(cells.get("model_name")))
+        if nested := self._model_cells(cells):
+            prediction = self._labels.prediction(nested, text)
+            record = replace(record, prediction=prediction, model=_text(nested.get("model_name")))
+        elif not all(is_blank(cells.get(key)) for key in ("probabilities", "error", "model_name")):
+            prediction = self._labels.prediction(cells, text)
+            own = prediction.labels if not prediction.error else self._labels.labels(cells, text)
+            return replace(record, labels=own, prediction=prediction)
+
+        if not is_blank(cells.get("reviewer")) or not is_blank(cells.get("status")):
+            annotations.insert(0, self._annotation(cells, text))
+        else:
+            record = replace(record, labels=self._labels.labels(cells, text))
+        return replace(record, annotations=tuple(annotations))
+
+    def _model_cells(self, cells: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A model's answer that stands beside a person's."""
+        if isinstance(nested := structured(cells.get("model")), dict):
+            return nested
+        found = {n.removeprefix("model_"): cells[n] for n in columns.MODEL_COLUMNS if n in cells}
+        if all(map(is_blank, found.values())):
+            return {}
+        return {name: cells.get(name) for name in columns.MODEL_DETAILS} | found
+
+    def _annotation(self, cells: Mapping[str, Any], text: str | None) -> Annotation:
+        seconds = _text(cells.get("seconds")).replace(",", ".")
+        return Annotation(
+            _name(cells.get("reviewer"), "reviewer") or "",
+            self._labels.labels(cells, text),
+            _text(cells.get("status")).strip().lower() or "confirmed",
+            _text(cells.get("note")),
+            self._time(cells.get("reviewed_at")),
+            _text(cells.get("blind")).strip().lower() in ("true", "yes", "1"),
+            float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else None,
+        )

@@ -1,0 +1,134 @@
+"""Reads records from a file of any format, pasted text, or rows in memory."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from trident_core.domain.errors import InputError
+from trident_core.domain.posts import Record
+from trident_core.exchange import brat, delimited, doccano_zip, json_files, parquet, workbook
+from trident_core.exchange.columns import guess_roles
+from trident_core.exchange.dates import order_shown_by
+from trident_core.exchange.parsing import NO_TEXT, Purpose, RowParser
+from trident_core.exchange.rows import Problem, ReadOptions, Row, RowError
+
+RowSource = Callable[[ReadOptions], Iterator[Row]]
+
+READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Row]]] = {
+    "csv": delimited.read,
+    "tsv": delimited.read,
+    "xlsx": workbook.read,
+    "xlsm": workbook.read,
+    "xls": workbook.read,
+    "ods": workbook.read,
+    "json": json_files.read,
+    "jsonl": json_files.read_lines,
+    "ndjson": json_files.read_lines,
+    "zst": json_files.read_compressed,
+    "parquet": parquet.read,
+    "zip": doccano_zip.read,
+    "txt": brat.read,
+    "ann": brat.read,
+}
+_NAMED = {
+    "label-studio": "json",
+    "doccano": "jsonl",
+    "brat": "txt",
+    "reddit": "jsonl",
+    "submission": "csv",
+    "task": "xlsx",
+}
+
+
+def _reader_for(path: Path, options: ReadOptions) -> Callable[[Path, ReadOptions], Iterator[Row]]:
+    extension = "txt" if path.is_dir() else path.suffix.lower().removeprefix(".")
+    name = options.format or extension
+    if name in _NAMED:
+        name = extension if extension in READERS else _NAMED[name]
+    if name not in READERS:
+        raise InputError(f"its format is unknown. These can be read: {', '.join([*READERS, *_NAMED])}")
+    return READERS[name]
+
+
+class Source:
+    """Something to read records from, as often as is needed."""
+
+    def __init__(self, name: str, rows: RowSource, options: ReadOptions | None = None) -> None:
+        self.name = name
+        self.options = options or ReadOptions()
+        self._rows = rows
+
+    @classmethod
+    def of_file(cls, path: Path, options: ReadOptions | None = None) -> "Source":
+        def rows(options: ReadOptions) -> Iterator[Row]:
+            path.stat()
+            return _reader_for(path, options)(path, options)
+
+        return cls(path.name, rows, options)
+
+    @classmethod
+    def of_text(cls, text: str, split: bool = True) -> "Source":
+        """Pasted text. With `split`, an empty line starts a new post."""
+        parts = [part.strip() for part in (re.split(r"\n\s*\n", text) if split else [text])]
+        rows = [Row(f"post {n}", {"text": part}) for n, part in enumerate(parts, 1) if part]
+        return cls("Pasted text", lambda _: iter(rows))
+
+    def using(self, options: ReadOptions) -> "Source":
+        return Source(self.name, self._rows, options)
+
+    def rows(self) -> Iterator[Row]:
+        try:
+            yield from self._rows(self.options)
+        except OSError as error:
+            raise InputError(f"{self.name}: {error.strerror or 'it cannot be read'}.") from None
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}.") from None
+
+    def entries(self, purpose: Purpose = Purpose.EVERYTHING) -> Iterator[tuple[str, Record] | Problem]:
+        """Each row's place and record, or why it cannot be taken. A fault of the file raises."""
+        try:
+            parser = RowParser(self.options, purpose, lambda: self._date_order)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}.") from None
+        missing = {role for role, column in self.options.columns.items() if column}
+        count = 0
+        for count, row in enumerate(self.rows(), 1):
+            if count == 1 and not row.fault and not parser.has_text(row):
+                raise InputError(f"{self.name}, {row.place}: {NO_TEXT}.")
+            if missing:
+                missing -= set(parser.layout(tuple(row.cells)).roles)
+            try:
+                yield row.place, parser.parse(row)
+            except RowError as error:
+                yield Problem(row.place, str(error), error.unknown_labels)
+        if not count:
+            raise InputError(f"{self.name}: it holds no posts.")
+        if missing:
+            raise InputError(f"{self.name}: it has no column called {self.options.columns[min(missing)]}.")
+
+    def records(self, purpose: Purpose = Purpose.EVERYTHING) -> Iterator[Record]:
+        """Stops at the first row that cannot be taken."""
+        return (record for _, record in self._checked(purpose))
+
+    def by_id(self, purpose: Purpose = Purpose.LABELS) -> dict[str, Record]:
+        found: dict[str, Record] = {}
+        for place, record in self._checked(purpose):
+            if found.setdefault(record.post.id, record) != record:
+                raise InputError(f"{self.name}, {place}: an earlier row has the same id.")
+        return found
+
+    def _checked(self, purpose: Purpose) -> Iterator[tuple[str, Record]]:
+        for entry in self.entries(purpose):
+            if isinstance(entry, Problem):
+                raise InputError(f"{self.name}, {entry}.")
+            yield entry
+
+    @cached_property
+    def _date_order(self) -> str | None:
+        if self.options.date_order:
+            return self.options.date_order
+        chosen = self.options.columns
+        return order_shown_by(
+            row.cells.get(guess_roles(list(row.cells), chosen).get("time", "")) for row in self.rows()
+        )

@@ -1,0 +1,106 @@
+"""What every format's reader takes and gives, and the limits that all of them keep."""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from trident_core.domain.errors import InputError
+
+MAX_LINE_CHARACTERS = 8_000_000
+MAX_WHOLE_FILE_BYTES = 1_000_000_000
+MAX_NESTING = 40
+MAX_COLUMNS = 1_000
+MAX_SPANS = 200
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A user's corrections to what a reader would guess.
+
+    `columns` maps a role to a column, or to "" for none. `label_map` maps a label outside the
+    codebook to a level or factor, or to "" to drop it.
+    """
+
+    format: str | None = None
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    sheets: tuple[str, ...] = ()
+    sheet_authors: bool | None = None
+    header: bool = True
+    date_order: Literal["dmy", "mdy"] | None = None
+    offsets: Literal["code-points", "utf-16"] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record as its file spells it. `implied` holds what its place says, such as its author."""
+
+    place: str
+    cells: dict[str, Any]
+    implied: Mapping[str, Any] = field(default_factory=dict)
+    fault: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A row that cannot be taken."""
+
+    place: str
+    reason: str
+    unknown_labels: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}"
+
+
+class RowError(Exception):
+    """Raised while one row is parsed; the reader adds the row's place."""
+
+    def __init__(self, reason: str, unknown_labels: tuple[str, ...] = ()) -> None:
+        super().__init__(reason)
+        self.unknown_labels = unknown_labels
+
+
+@contextmanager
+def decoded(stream: IO[bytes], encoding: str | None, newline: str = "") -> Iterator[IO[str]]:
+    try:
+        text = io.TextIOWrapper(stream, encoding or "utf-8-sig", newline=newline)
+    except LookupError:
+        stream.close()
+        raise InputError(f"there is no encoding called {encoding}") from None
+    try:
+        with text:
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"it is not {encoding or 'UTF-8'} text. Name its encoding (--encoding), "
+            "such as cp1252 or utf-16, or save it as UTF-8"
+        ) from None
+
+
+def bounded_lines(text: IO[str]) -> Iterator[str]:
+    number = 0
+    while line := text.readline(MAX_LINE_CHARACTERS + 1):
+        number += 1
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(f"line {number} passes the limit of {MAX_LINE_CHARACTERS:,} characters")
+        yield line
+
+
+def check_whole_size(size: int) -> None:
+    """For formats that must be held in memory whole."""
+    if size > MAX_WHOLE_FILE_BYTES:
+        raise InputError(
+            f"it passes the limit of {MAX_WHOLE_FILE_BYTES // 10**6:,} MB for this format. "
+            "JSON Lines and CSV have no such limit"
+        )
+
+
+def read_whole(path: Path, encoding: str | None) -> str:
+    check_whole_size(path.stat().st_size)
+    with decoded(path.open("rb"), encoding) as text:
+        return text.read()

@@ -1,0 +1,47 @@
+"""The workbook and the submission file of the IEEE BigData 2026 Cup."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from trident_core.domain.labels import Labels
+from trident_core.domain.posts import Record
+from trident_core.exchange import delimited, workbook
+from trident_core.exchange.label_cells import join_phrases
+from trident_core.exchange.native import Records, post_fields
+
+
+def _notation(labels: Labels) -> list[str]:
+    if labels.level is None:
+        return ["", "", ""]
+    return [labels.level.label, join_phrases(labels.evidence or ()), repr(list(labels.factors or ()))]
+
+
+def _losses(records: Records, what: str) -> list[str]:
+    notes = [f"This format leaves out {what}."]
+    answers = [record.answer for record in records()]
+    if unlabelled := sum(labels.level is None for labels in answers):
+        notes.append(f"{unlabelled:,} posts have no level, so their labels are empty.")
+    if split := sum(any(";" in span.text for span in each.evidence or ()) for each in answers):
+        notes.append(f"{split:,} posts have a phrase with “;” in it, which will read as two.")
+    return notes
+
+
+def write_submission(records: Records, path: Path) -> list[str]:
+    rows = ([record.post.id, *_notation(record.answer)] for record in records())
+    header = ["row_id", "risk_level", "evidence", "factors"]
+    notes = delimited.write_table(path, chain([header], rows), encoding="utf-8")
+    return notes + _losses(records, "the text, authors, offsets and factors' sentences")
+
+
+def _workbook_row(record: Record) -> dict[str, Any]:
+    post = record.post
+    names = ("suicide risk", "evidence for suicide risk level", "factors")
+    row = {"row_id": post.id, "anon_user_id": post.author, "post_id": post.position}
+    text = post_fields(post).get("text", "")
+    return row | {"post": text} | dict(zip(names, _notation(record.answer), strict=True))
+
+
+def write_workbook(records: Records, path: Path) -> list[str]:
+    notes = workbook.write_rows(map(_workbook_row, records()), path, ordered=True)
+    return notes + _losses(records, "times, offsets, factors' sentences and other columns")

@@ -1,0 +1,137 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from trident_core.domain.errors import InputError
+from trident_core.exchange.columns import guess_roles, table_rows
+from trident_core.exchange.native import Records, all_columns, cell_text, flat
+from trident_core.exchange.rows import ReadOptions, Row, check_whole_size
+
+MAX_CELLS = 50_000_000
+MAX_ROWS = 1_048_575
+CELL_CHARACTERS = 16_000  # Excel's 32,767 counts an emoji twice
+_DAMAGED = "it is damaged, protected by a password, or not a workbook"
+_DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_WIDTHS = {"text": 80, "evidence": 36, "factors": 36, "note": 30, "time": 21, "reviewed_at": 21}
+
+
+def _check_size(path: Path) -> None:
+    """A small file can unpack to, or claim, far more than memory holds."""
+    check_whole_size(path.stat().st_size)
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        check_whole_size(sum(part.file_size for part in archive.infolist()))
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                size = _DIMENSION.search(part.read(4096))
+            if size and 26 ** (len(size[1]) - 1) * int(size[2]) > MAX_CELLS:
+                raise InputError(f"a sheet passes the limit of {MAX_CELLS:,} cells")
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    try:
+        _check_size(path)
+        return CalamineWorkbook.from_path(path)
+    except (CalamineError, zipfile.BadZipFile):
+        raise InputError(_DAMAGED) from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    with _open(path) as book:
+        return book.sheet_names
+
+
+def _plain(cell: Any) -> Any:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+
+
+def _sheet_rows(book: CalamineWorkbook, name: str, options: ReadOptions) -> Iterator[Row]:
+    try:
+        sheet = book.get_sheet_by_name(name)
+    except CalamineError:
+        raise InputError(_DAMAGED) from None
+    rows = enumerate(sheet.iter_rows() if sheet.height else (), 1)
+    lines = ((f"sheet {name}, row {number}", list(map(_plain, cells))) for number, cells in rows)
+    return table_rows(lines, options, even=True)
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
+    """Every sheet that holds posts. If several do and none names authors, each is an author."""
+    with _open(path) as book:
+        if missing := set(options.sheets) - set(book.sheet_names):
+            raise InputError(f"it has no sheet called {min(missing)}")
+        sheets, roles = {}, {}
+        for name in options.sheets or book.sheet_names:
+            rows = _sheet_rows(book, name, options)
+            if first := next(rows, None):
+                sheets[name] = chain([first], rows)
+                roles[name] = guess_roles(list(first.cells), options.columns)
+        with_text = [name for name in sheets if {"text", "title"} & set(roles[name])]
+        chosen = list(sheets) if options.sheets or not with_text else with_text
+        as_authors = options.sheet_authors
+        if as_authors is None:
+            as_authors = len(chosen) > 1 and not any("author" in roles[name] for name in chosen)
+        for name in chosen:
+            for position, row in enumerate(sheets[name]):
+                implied = {"author": name, "position": position}
+                yield replace(row, implied=implied) if as_authors else row
+
+
+def _split_long_cells(row: dict[str, Any]) -> dict[str, Any]:
+    for name, value in list(row.items()):
+        if isinstance(value, str) and len(value) > CELL_CHARACTERS:
+            starts = range(0, len(value), CELL_CHARACTERS)
+            row[name], *rest = (value[start : start + CELL_CHARACTERS] for start in starts)
+            row |= {f"{name} (continued {n})": part for n, part in enumerate(rest, 1)}
+    return row
+
+
+def write_table(path: Path, names: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+    import xlsxwriter
+
+    # In memory, because the library's temporary files would hold the posts.
+    packed = io.BytesIO()
+    book = xlsxwriter.Workbook(packed, {"in_memory": True, "use_zip64": True})
+    sheet = book.add_worksheet("Posts")
+    bold = book.add_format({"bold": True, "bottom": 1})
+    for column, name in enumerate(names):
+        sheet.write_string(0, column, name, bold)
+        sheet.set_column(column, column, _WIDTHS.get(name.removeprefix("model_"), 14))
+    number = 0
+    for number, row in enumerate(rows, 1):
+        if number > MAX_ROWS:
+            raise InputError(f"A workbook holds at most {MAX_ROWS:,} posts. Use CSV or JSON Lines.")
+        for column, value in enumerate(map(row.get, names)):
+            if type(value) in (int, float) and abs(value or 0) < 1e15:
+                sheet.write_number(number, column, value)
+            elif (text := cell_text(value)).startswith("<r>"):  # else taken for markup
+                sheet.write_rich_string(number, column, "<", "r", text[2:])
+            elif text:
+                sheet.write_string(number, column, text)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, number, len(names) - 1)
+    book.close()
+    path.write_bytes(packed.getbuffer())
+
+
+def write_rows(rows: Iterable[dict[str, Any]], path: Path, ordered: bool = False) -> list[str]:
+    split = [_split_long_cells(row) for row in rows]
+    names = list({n: None for row in split for n in row}) if ordered and split else all_columns(split)
+    write_table(path, names, split)
+    if any(name.endswith("(continued 1)") for name in names):
+        return ["Text too long for one cell goes on in the columns marked “continued”."]
+    return []
+
+
+def write(records: Records, path: Path) -> list[str]:
+    return write_rows(map(flat, records()), path)

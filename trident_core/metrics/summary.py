@@ -1,0 +1,175 @@
+"""The comparison of two sources: scores, classes, confusion and reliability."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trident_core.domain.codebook import ENTRIES, FACTOR_INDEX, Level, find_level
+from trident_core.metrics.figures import Figure, Floats, ratio, share
+from trident_core.metrics.tally import SCORE_NAMES, Tally, class_counts, confusion_of, scores_of
+
+RESAMPLES = 500
+RELIABILITY_BINS = 10
+SCORE_TITLES = dict(zip(SCORE_NAMES, ("Risk", "Evidence", "Factors", "Composite"), strict=True))
+
+
+@dataclass(frozen=True)
+class ClassRow:
+    name: str
+    precision: Figure
+    recall: Figure
+    f1: Figure
+    support: int
+
+
+@dataclass(frozen=True)
+class Bin:
+    """Posts whose likeliest level had a chance between `low` and `high`."""
+
+    low: float
+    high: float
+    confidence: float
+    accuracy: float
+    ids: list[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    tally: Tally
+    scores: dict[str, Figure]
+    confusion: NDArray[np.int64]
+    classes: list[ClassRow]
+    under_calls: Figure
+    bins: list[Bin]
+    calibration_error: Figure
+
+    @property
+    def absent_factors(self) -> list[str]:
+        """Factors that neither side gave. The shared task's rule scores them 0."""
+        return [row.name for row in self.classes[len(Level) :] if row.f1.value is None]
+
+    def cell_ids(self, reference: int, other: int) -> list[str]:
+        levels = self.tally.levels
+        return self.tally.where((levels[0] == reference) & (levels[1] == other))
+
+    def under_call_ids(self) -> list[str]:
+        return [post for level in Level if level.severe for post in self.cell_ids(level, 0)]
+
+    def class_ids(self, name: str) -> list[str]:
+        """Posts to which either side gave the level or factor, the disputed ones first."""
+        tally = self.tally
+        if name in FACTOR_INDEX:
+            first, second = (side[:, FACTOR_INDEX[name]] for side in tally.factors)
+        else:
+            first, second = ((side == find_level(name)) & tally.has_level for side in tally.levels)
+        return tally.where(first ^ second) + tally.where(first & second)
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {**self.scores, "under_calls": self.under_calls}
+        figures["calibration_error"] = self.calibration_error
+        return {
+            **{name: figure.value for name, figure in figures.items()},
+            "posts": len(self.tally.ids),
+            "only_gold": self.tally.only_reference,
+            "only_predicted": self.tally.only_other,
+            "intervals": {name: figure.interval for name, figure in self.scores.items()},
+            "undefined": {n: f.why_undefined for n, f in figures.items() if f.value is None},
+            "absent_factors": self.absent_factors,
+            "confusion": self.confusion.tolist(),
+            "classes": [asdict(row) for row in self.classes],
+        }
+
+
+def bootstrap(by_author: Floats, seed: int = 0) -> Floats:
+    """Total counts of resamples of authors, drawn with replacement."""
+    rng, authors = np.random.default_rng(seed), len(by_author)
+    totals = []
+    for _ in range(RESAMPLES // 50):
+        draws = rng.integers(authors, size=(50, authors))
+        totals.append(np.stack([np.bincount(row, minlength=authors) for row in draws]) @ by_author)
+    return np.concatenate(totals)
+
+
+def interval_of(samples: Floats) -> tuple[float, float] | None:
+    samples = samples[~np.isnan(samples)]
+    if len(samples) < RESAMPLES // 2:
+        return None
+    low, high = np.percentile(samples, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def summarise(tally: Tally) -> Summary:
+    by_author = tally.counts_by_author()
+    total = by_author.sum(0)
+    resampled = bootstrap(by_author) if len(by_author) > 1 else by_author[:0]
+    confusion = confusion_of(total).round().astype(np.int64)
+    severe = confusion[Level.BEHAVIOR :]
+    bins = _bins(tally)
+    judged = sum(len(each.ids) for each in bins)
+    gap = sum(len(each.ids) * abs(each.confidence - each.accuracy) for each in bins)
+    return Summary(
+        tally,
+        _scores(tally, total, resampled),
+        confusion,
+        _classes(total, resampled),
+        share(int(severe[:, 0].sum()), int(severe.sum()), "the reference has no severe post"),
+        bins,
+        Figure(gap / judged, judged) if judged else Figure(None, 0, "no side has probabilities"),
+    )
+
+
+def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
+    posts = [int(mask.sum()) for mask in (tally.has_level, tally.has_evidence, tally.has_factors)]
+    reasons = [f"no post has {layer} from both sides" for layer in ("a level", "evidence", "factors")]
+    rows = zip(
+        SCORE_NAMES,
+        scores_of(total),
+        scores_of(resampled).T,
+        [*posts, len(tally.ids)],
+        [*reasons, "it needs all three scores"],
+        strict=True,
+    )
+    return {
+        name: Figure(None, count, reason)
+        if np.isnan(value)
+        else Figure(float(value), count, interval=interval_of(samples))
+        for name, value, samples, count, reason in rows
+    }
+
+
+def _classes(total: Floats, resampled: Floats) -> list[ClassRow]:
+    hits, gold, given = class_counts(resampled)
+    spread = ratio(2 * hits, gold + given, np.nan).T
+    counts = np.stack(class_counts(total), 1).round().astype(int).tolist()
+    return [
+        ClassRow(
+            name,
+            share(hit, called, "the compared side never gives it"),
+            share(hit, support, "the reference never gives it"),
+            Figure(2 * hit / (support + called), support + called - hit, "", interval_of(samples))
+            if support + called
+            else Figure(None, 0, "neither side gives it"),
+            support,
+        )
+        for name, (hit, support, called), samples in zip(ENTRIES, counts, spread, strict=True)
+    ]
+
+
+def _bins(tally: Tally) -> list[Bin]:
+    usable = tally.has_level & ~np.isnan(tally.probabilities[:, 0])
+    chances = np.nan_to_num(tally.probabilities)
+    confidence, right = chances.max(1), chances.argmax(1) == tally.judged_by
+    places = np.minimum((confidence * RELIABILITY_BINS).astype(int), RELIABILITY_BINS - 1)
+    return [
+        Bin(
+            place / RELIABILITY_BINS,
+            (place + 1) / RELIABILITY_BINS,
+            float(confidence[inside].mean()),
+            float(right[inside].mean()),
+            tally.where(inside),
+        )
+        for place in range(RELIABILITY_BINS)
+        if (inside := usable & (places == place)).any()
+    ]

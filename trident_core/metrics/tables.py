@@ -1,0 +1,63 @@
+"""Figures as rows of text, so that the terminal, the window and reports say the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trident_core.domain.codebook import Level
+from trident_core.metrics.agreement import Agreement
+from trident_core.metrics.figures import Figure
+from trident_core.metrics.summary import SCORE_TITLES, Summary
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def _row(name: str, figure: Figure) -> list[str]:
+    return [name, str(figure), f"{figure.posts:,}"]
+
+
+def coverage(summary: Summary, reference: str, other: str) -> str:
+    tally = summary.tally
+    return (
+        f"{len(tally.ids):,} posts in common. Left out: {tally.only_reference:,} labelled only by "
+        f"{reference}, and {tally.only_other:,} only by {other}."
+    )
+
+
+def scores_table(summary: Summary) -> Table:
+    rows = [_row(title, summary.scores[name]) for name, title in SCORE_TITLES.items()]
+    rows.append(_row("Under-calls (Behavior or Attempt given as Indicator)", summary.under_calls))
+    rows.append(_row("Calibration error", summary.calibration_error))
+    return Table("Scores, with 95% intervals over authors", ["Score", "Value", "Posts"], rows)
+
+
+def confusion_table(summary: Summary) -> Table:
+    rows = [[level.label, *map(str, summary.confusion[level])] for level in Level]
+    return Table("Confusion: the reference is in rows", ["", *(level.label for level in Level)], rows)
+
+
+def classes_table(summary: Summary) -> Table:
+    rows = [
+        [row.name, str(row.precision), str(row.recall), str(row.f1), str(row.support)]
+        for row in summary.classes
+    ]
+    return Table("Each level and factor", ["Label", "Precision", "Recall", "F1", "Support"], rows)
+
+
+def absent_note(summary: Summary) -> str:
+    if not summary.absent_factors or summary.scores["factor_f1"].value is None:
+        return ""
+    return f"Given by neither side, and so scored 0 in Factors: {', '.join(summary.absent_factors)}."
+
+
+def agreement_table(agreement: Agreement) -> Table:
+    rows = [[name, raters, *_row(name, figure)[1:]] for name, raters, figure in agreement.rows()]
+    return Table("Agreement", ["Measure", "Raters", "Value", "Posts"], rows)

@@ -1,0 +1,134 @@
+"""Two sources of labels, lined up post by post. Every score is a function of these counts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trident_core.domain.codebook import FACTOR_INDEX, FACTORS, Level
+from trident_core.domain.labels import Labels
+from trident_core.domain.matching import phrase_f1
+from trident_core.domain.posts import Record
+from trident_core.metrics.figures import Floats, ratio
+
+WEIGHTS = (0.4, 0.3, 0.3)
+SCORE_NAMES = ("risk_f1", "evidence_f1", "factor_f1", "composite")
+_LEVELS, _FACTORS = len(Level), len(FACTORS)
+_CELLS = _LEVELS * _LEVELS
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One source's labels for a post. `group` is the unit of resampling, the author."""
+
+    labels: Labels
+    group: str
+    probabilities: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, record: Record) -> "Answer":
+        labels, prediction = record.answer, record.prediction
+        chances = prediction.probabilities if prediction and prediction.labels == labels else ()
+        return cls(labels, record.post.group, chances)
+
+
+Answers = Mapping[str, Answer]
+
+
+def assessed_ids(answers: Answers) -> set[str]:
+    return {post for post, answer in answers.items() if answer.labels.assessed}
+
+
+def level_codes(labels: Sequence[Labels]) -> NDArray[np.int64]:
+    """Levels as numbers, with -1 for not assessed."""
+    return np.array([-1 if each.level is None else each.level for each in labels], dtype=np.int64)
+
+
+def factor_matrix(labels: Sequence[Labels]) -> NDArray[np.bool_]:
+    matrix = np.zeros((len(labels), _FACTORS), dtype=bool)
+    for row, each in enumerate(labels):
+        for name in each.factors or ():
+            matrix[row, FACTOR_INDEX[name]] = True
+    return matrix
+
+
+def evidence_f1(reference: Labels, other: Labels) -> float:
+    if reference.evidence is None or other.evidence is None:
+        return np.nan
+    return phrase_f1([s.text for s in other.evidence], [s.text for s in reference.evidence])
+
+
+class Tally:
+    """The posts that both sides labelled. A layer counts only where both assessed it."""
+
+    def __init__(self, reference: Answers, other: Answers) -> None:
+        left, right = assessed_ids(reference), assessed_ids(other)
+        self.ids = sorted(left & right)
+        self.only_reference, self.only_other = len(left - right), len(right - left)
+        first = [reference[post].labels for post in self.ids]
+        second = [other[post].labels for post in self.ids]
+        pairs = list(zip(first, second, strict=True))
+
+        self.levels = level_codes(first), level_codes(second)
+        self.has_level = (self.levels[0] >= 0) & (self.levels[1] >= 0)
+        self.evidence = np.array([evidence_f1(*pair) for pair in pairs], dtype=float)
+        self.has_evidence = ~np.isnan(self.evidence)
+        self.has_factors = np.array(
+            [a.factors is not None and b.factors is not None for a, b in pairs], dtype=bool
+        )
+        both = self.has_factors[:, None]
+        self.factors = factor_matrix(first) & both, factor_matrix(second) & both
+        missing = (np.nan,) * _LEVELS
+        self.probabilities = np.array(
+            [other[post].probabilities or reference[post].probabilities or missing for post in self.ids]
+        ).reshape(-1, _LEVELS)
+        # Reliability judges whichever side has probabilities against the other side's level.
+        model_is_other = np.array([bool(other[post].probabilities) for post in self.ids], bool)
+        self.judged_by = np.where(model_is_other, *self.levels)
+        names = np.array([reference[post].group for post in self.ids], dtype=object)
+        self.groups = np.unique(names, return_inverse=True)[1]
+
+    def where(self, mask: NDArray[np.bool_]) -> list[str]:
+        return [self.ids[row] for row in np.flatnonzero(mask)]
+
+    def counts_by_author(self) -> Floats:
+        """A row for each author. Rows add, so a resample is a weighted sum of them."""
+        cells = np.zeros((len(self.ids), _CELLS), dtype=np.float32)
+        rows = np.flatnonzero(self.has_level)
+        cells[rows, self.levels[0][rows] * _LEVELS + self.levels[1][rows]] = 1
+        gold, given = self.factors
+        layers = [np.nan_to_num(self.evidence), self.has_evidence, self.has_factors]
+        counts = np.column_stack([cells, gold & given, gold, given, *layers])
+        totals = np.zeros((self.groups.max(initial=-1) + 1, counts.shape[1]))
+        np.add.at(totals, self.groups, counts)
+        return totals
+
+
+def confusion_of(counts: Floats) -> Floats:
+    return counts[..., :_CELLS].reshape(*counts.shape[:-1], _LEVELS, _LEVELS)
+
+
+def class_counts(counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """Hits, reference positives and given positives of the levels, then the factors."""
+    confusion = confusion_of(counts)
+    levels = (np.diagonal(confusion, 0, -2, -1), confusion.sum(-1), confusion.sum(-2))
+    factors = np.split(counts[..., _CELLS:-3], 3, axis=-1)
+    hits, gold, given = (np.concatenate(pair, -1) for pair in zip(levels, factors, strict=True))
+    return hits, gold, given
+
+
+def weighted_f1(confusion: Floats) -> Floats:
+    gold, given = confusion.sum(-1), confusion.sum(-2)
+    f1 = ratio(2 * np.diagonal(confusion, 0, -2, -1), gold + given)
+    return ratio((f1 * gold).sum(-1), gold.sum(-1), np.nan)
+
+
+def scores_of(counts: Floats) -> Floats:
+    """R, E, F and the composite along the last axis; NaN where no post counts."""
+    hits, gold, given = class_counts(counts)
+    risk = weighted_f1(confusion_of(counts))
+    evidence = ratio(counts[..., -3], counts[..., -2], np.nan)
+    macro = ratio(2 * hits, gold + given)[..., _LEVELS:].mean(-1)
+    parts = np.stack([risk, evidence, np.where(counts[..., -1] > 0, macro, np.nan)], -1)
+    return np.concatenate([parts, (parts * WEIGHTS).sum(-1, keepdims=True)], -1)

@@ -1,0 +1,82 @@
+"""Writes a bundle's model card from its manifest."""
+
+from typing import Any
+
+from trident_core.inference.bundle import RELIABLE_F1, Manifest
+from trident_core.metrics.figures import Figure
+from trident_core.metrics.summary import RESAMPLES, SCORE_TITLES
+from trident_core.metrics.tables import markdown_table
+from trident_core.training.recipe import Recipe
+
+
+def _shown(figure: dict[str, Any]) -> str:
+    return "undefined" if figure["value"] is None else str(Figure(**figure))
+
+
+def _headline_rows(manifest: Manifest) -> list[list[str]]:
+    summary, people = manifest.measured.summary, manifest.measured.against_people
+
+    def figure(name: str) -> str:
+        return _shown({"value": summary[name], "posts": 0, "interval": summary["intervals"].get(name)})
+
+    rows = [[title, figure(name)] for name, title in SCORE_TITLES.items()]
+    rows.append(["Share of Behavior and Attempt posts given as Indicator", figure("under_calls")])
+    rows.append(["Expected calibration error of the level (10 bins)", figure("calibration_error")])
+    if rated := people["weighted_f1"]["posts"]:
+        severe = people["missed"]["posts"]
+        rows += [
+            [f"Three-band weighted F1 against people's ratings ({rated} posts)", _shown(people["weighted_f1"])],
+            [f"Share of the {severe} posts that people rated 3 to 6 given as Indicator", _shown(people["missed"])],
+        ]
+    return rows
+
+
+def model_card(manifest: Manifest, recipe: Recipe) -> str:
+    summary, posts = manifest.measured.summary, manifest.provenance["posts"]
+    members = [
+        [m.name, m.kind.replace("_", " "), m.encoder, str(len(m.seeds) * m.folds)]
+        for m in recipe.members
+    ]
+    classes = [
+        [row["name"], str(row["support"]), *(_shown(row[n]) for n in ("precision", "recall", "f1"))]
+        for row in summary["classes"]
+    ]
+    points = [
+        [
+            p.name,
+            f"{p.flagged} of {p.posts}",
+            f"{p.severe_missed} of {p.severe_posts}",
+            f"{p.higher_missed} of {p.higher_posts}",
+        ]
+        for p in manifest.measured.operating_points
+    ]
+    failures = recipe.known_failures or ("None has been looked for beyond the figures above.",)
+    sections = [
+        f"# Model card: {manifest.name}",
+        "For an English post, this model suggests a risk level, the phrases behind it and "
+        "psychosocial factors. **It is not clinically validated and gives no diagnosis.** "
+        "A person decides, and Indicator does not mean safe.",
+        "## Data",
+        recipe.data.description.strip(),
+        f"Split by author, with near-copies on one side: {posts['train']:,} posts to train, "
+        f"{posts['development']:,} to calibrate and {posts['test']:,} to test.",
+        "## Members",
+        markdown_table(["Member", "Kind", "Encoder", "Models"], members),
+        "## Measured",
+        f"On {summary['posts']:,} test posts, whose authors nothing was trained or fitted on, with "
+        f"the 8-bit files that ship and no router. Posts left out as not scored: {summary['only_gold']}. "
+        f"Brackets are 95% intervals from {RESAMPLES} resamples of authors.",
+        markdown_table(["Figure", "Value"], _headline_rows(manifest)),
+        "### Each level and factor",
+        f"The app marks a factor with an F1 under {RELIABLE_F1} as less reliable.",
+        markdown_table(["Label", "Posts", "Precision", "Recall", "F1"], classes),
+        "### Second look",
+        "A post is flagged if it is given a level above Indicator, is not scored, or is marked for a "
+        "second look. The test posts hold far more risk than an ordinary feed.",
+        markdown_table(
+            ["Sensitivity", "Flagged", "Behavior or Attempt missed", "Ideation or higher missed"], points
+        ),
+        "## Known failures",
+        "\n".join(f"- {failure}" for failure in failures),
+    ]
+    return "\n\n".join(sections) + "\n"

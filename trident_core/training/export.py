@@ -1,0 +1,154 @@
+"""Exports a trained network as 8-bit ONNX, and refuses one that strays from the float model."""
+
+import json
+import logging
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from safetensors.torch import load_model
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from trident_core.domain.codebook import ENTRIES
+from trident_core.domain.errors import TridentError
+from trident_core.inference.sessions import Session
+from trident_core.inference.windows import Window, Windower, definition_hint
+from trident_core.training.fitting import WEIGHTS
+from trident_core.training.networks import Network, build_network, load_tokenizer
+from trident_core.training.recipe import Fitting
+
+MODEL_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+FLOAT_FILE = "float.onnx"
+MIN_AGREEMENT = 0.985
+NEGLIGIBLE_LOGITS = 0.02
+COMMON_PIECES = 36_000
+
+
+class ByteEmbedding(nn.Module):
+    """An embedding table in 8 bits with a scale for each row, so outliers spoil one row only."""
+
+    def __init__(self, table: Tensor) -> None:
+        super().__init__()
+        scales = table.abs().amax(1, keepdim=True).clamp_min(1e-8) / 127
+        self.scales = nn.Buffer(scales)
+        self.table = nn.Buffer((table / scales).round().to(torch.int8))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.table[ids].float() * self.scales[ids]
+
+
+def prune_vocabulary(tokenizer: Tokenizer) -> tuple[Tokenizer, list[int] | None]:
+    """Drops a large unigram vocabulary's rare pieces; their words are spelt with commoner ones."""
+    source = json.loads(tokenizer.to_str())
+    pieces = source["model"].get("vocab", ())
+    if source["model"]["type"] != "Unigram" or len(pieces) <= COMMON_PIECES:
+        return tokenizer, None
+    # Special tokens keep their ids only where they open the vocabulary; the rest are unused.
+    source["added_tokens"] = [t for t in source["added_tokens"] if t["id"] < COMMON_PIECES]
+    kept = [i for i, (piece, _) in enumerate(pieces) if i < COMMON_PIECES or len(piece) == 1]
+    source["model"]["vocab"] = [pieces[index] for index in kept]
+    return Tokenizer.from_str(json.dumps(source)), kept
+
+
+def _trace(network: Network, window: Window, path: Path) -> None:
+    lengthwise = [name for name in network.outputs if name in ("tags", "factors")]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the agreement gate checks what the tracer warns of
+        torch.onnx.export(
+            network,
+            (torch.tensor([window.ids]), torch.tensor([window.type_ids])),
+            str(path),
+            input_names=["ids", "types"],
+            output_names=list(network.outputs),
+            dynamic_axes={name: {1: "tokens"} for name in ("ids", "types", *lengthwise)},
+            opset_version=17,
+            dynamo=False,
+        )
+
+
+def _dynamic_8_bit(source: Path, target: Path) -> None:
+    """Fastest. The reduced range keeps x86 processors without VNNI from saturating."""
+    heads = [n.name for n in onnx.load(source).graph.node if not n.name.startswith("/encoder")]
+    quantize_dynamic(
+        source,
+        target,
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        weight_type=QuantType.QInt8,
+        nodes_to_exclude=heads,
+    )
+
+
+def _blockwise_8_bit(source: Path, target: Path) -> None:
+    """As small, with float arithmetic: for encoders whose activations have outliers."""
+    quantiser = MatMulNBitsQuantizer(onnx.load(source), bits=8, block_size=32, is_symmetric=True)
+    quantiser.process()
+    onnx.save(quantiser.model.model, target)
+
+
+METHODS: dict[str, Callable[[Path, Path], object]] = {
+    "dynamic 8-bit": _dynamic_8_bit,
+    "blockwise 8-bit": _blockwise_8_bit,
+}
+
+
+def _agreement(expected: list[tuple[Tensor, ...]], found: list[dict[str, Any]]) -> float:
+    """The lowest correlation of any output, after taking away each column's mean."""
+    worst = 1.0
+    for index, name in enumerate(found[0]):
+        columns = np.atleast_1d(found[0][name]).shape[-1]
+        a = np.concatenate([each[index].numpy().reshape(-1, columns) for each in expected])
+        b = np.concatenate([np.reshape(each[name], (-1, columns)) for each in found])
+        if not np.allclose(a, b, atol=NEGLIGIBLE_LOGITS):
+            correlation = np.corrcoef((a - a.mean(0)).ravel(), (b - a.mean(0)).ravel())[0, 1]
+            worst = min(worst, float(np.nan_to_num(correlation)))
+    return worst
+
+
+def export(fitting: Fitting, folder: Path, texts: Sequence[str]) -> dict[str, Any]:
+    """Writes the model, its float twin and its tokenizer. `texts` gate the quantisation."""
+    network = build_network(fitting, attention="eager")
+    load_model(network, folder / WEIGHTS)
+    tokenizer, kept = prune_vocabulary(load_tokenizer(fitting.encoder))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+    table = network.encoder.get_input_embeddings().weight.detach()
+    table = table if kept is None else table[kept]
+    network.encoder.set_input_embeddings(nn.Embedding(*table.shape, _weight=table))
+
+    windower = Windower(tokenizer, fitting.window)
+    hints = cycle(map(definition_hint, ENTRIES.values()) if "entailment" in fitting.kind else [""])
+    windows = [windower.windows(windower.tokenize(text), next(hints))[0] for text in texts]
+    with torch.no_grad():
+        expected = [network(torch.tensor([w.ids]), torch.tensor([w.type_ids])) for w in windows]
+    _trace(network, windows[0], folder / FLOAT_FILE)
+    network.encoder.set_input_embeddings(ByteEmbedding(table))
+    traced = folder / "traced.onnx"
+    _trace(network, windows[0], traced)
+
+    logging.disable(logging.WARNING)  # the quantisers narrate every node
+    try:
+        for method, quantise in METHODS.items():
+            quantise(traced, folder / MODEL_FILE)
+            session = Session(folder / MODEL_FILE)
+            agreement = _agreement(expected, [session.run(window) for window in windows])
+            if agreement >= MIN_AGREEMENT:
+                return {"quantisation": method, "agreement_with_float": round(agreement, 4)}
+    finally:
+        logging.disable(logging.NOTSET)
+        traced.unlink()
+    raise TridentError(
+        f"{fitting.encoder} does not survive 8 bits: its outputs correlate with the float "
+        f"model's at {agreement:.3f}, and {MIN_AGREEMENT} is needed."
+    )

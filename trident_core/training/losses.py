@@ -1,0 +1,101 @@
+"""The loss of each kind of member, summed over a batch."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
+from torch.nn.functional import cross_entropy
+
+from trident_core.domain.codebook import FACTORS, Level
+from trident_core.training.examples import Example, shown_factors
+from trident_core.training.recipe import Fitting
+from trident_core.training.sampling import Sample
+
+EFFECTIVE_NUMBER_BETA = 0.999
+TAG_LOSS_PER_TOKEN = 0.06
+_BANDS = ([Level.INDICATOR], [Level.IDEATION], [Level.BEHAVIOR, Level.ATTEMPT])
+
+
+def positive_weights(counts: Mapping[str, int], fitting: Fitting) -> Tensor:
+    """How much a positive of each factor weighs against one of the commonest factor."""
+    positives = torch.tensor([max(counts.get(name, 0), 1) for name in FACTORS], dtype=torch.float32)
+    if fitting.class_balanced:
+        # Cui et al. 2019: the inverse of the effective number of samples.
+        inverse = 1 / (1 - EFFECTIVE_NUMBER_BETA**positives)
+        return torch.as_tensor(inverse / inverse.min())
+    if fitting.kind == "three_head":
+        return (positives.max() / positives).sqrt()
+    return torch.ones(len(FACTORS))
+
+
+class Loss:
+    def __init__(self, fitting: Fitting, weights: Tensor) -> None:
+        self._fitting = fitting
+        self._weights = weights
+
+    def __call__(self, outputs: Sequence[Tensor], batch: Sequence[Example]) -> Tensor:
+        parts, row = [], 0
+        for example in batch:
+            rows = slice(row, row + len(example.windows))
+            parts.append(self._of_example([output[rows].float() for output in outputs], example))
+            row = rows.stop
+        return torch.stack(parts).sum()
+
+    def _of_example(self, outputs: list[Tensor], example: Example) -> Tensor:
+        match self._fitting.kind:
+            case "classifier":
+                return self._level(outputs[0][0], example.sample)
+            case "level_entailment":
+                return self._level(outputs[0], example.sample)
+            case "tagger":
+                return self._tags(outputs[0][0], example, positive_column=0)
+            case "factor_entailment":
+                present = self._as_row(shown_factors(example.sample))[example.hypotheses]
+                weights = self._weights[example.hypotheses]
+                return binary_loss(outputs[0], present, pos_weight=weights, reduction="sum")
+        level, tags, factors = (output[0] for output in outputs)
+        loss = self._level(level, example.sample)
+        if example.sample.evidence_known and example.sample.level is not None:
+            loss = loss + self._tags(tags, example, example.sample.level - 1)
+        if self._fitting.factor_loss and example.sentences:
+            loss = loss + self._fitting.factor_loss * self._factors(factors, example)
+        return loss
+
+    def _level(self, logits: Tensor, sample: Sample) -> Tensor:
+        target = torch.tensor(sample.level, device=logits.device)
+        loss = cross_entropy(logits, target, label_smoothing=0.02)
+        if sample.human_band is not None:
+            in_band = logits.log_softmax(0)[_BANDS[sample.human_band]].logsumexp(0)
+            loss = loss - self._fitting.human_loss * in_band
+        return loss
+
+    def _tags(self, tags: Tensor, example: Example, positive_column: int) -> Tensor:
+        # Columns of lower levels are left alone: an Attempt post may well state Ideation too.
+        lead = example.windows[0].lead
+        logits = tags[lead : lead + len(example.marked), max(positive_column, 0) :]
+        target = torch.zeros_like(logits)
+        if positive_column >= 0:
+            target[:, 0] = torch.from_numpy(example.marked)
+        return TAG_LOSS_PER_TOKEN * binary_loss(logits, target, reduction="sum")
+
+    def _factors(self, tokens: Tensor, example: Example) -> Tensor:
+        sample = example.sample
+        logits = torch.stack([tokens[part].mean(0) for part, _ in example.sentences])
+        target = torch.stack([self._as_row(s.factors or frozenset()) for _, s in example.sentences])
+        looked = tokens.new_tensor([[s.factors is not None] for _, s in example.sentences])
+        in_post = self._as_row(sample.factors or frozenset())
+        unlocated = self._as_row(sample.unlocated)
+        # Labellers cite a sentence or two, so other sentences of a positive post are weak negatives.
+        trust = looked * (1 - unlocated) * torch.maximum(target, 1 - 0.8 * in_post)
+        loss = binary_loss(logits, target, trust, pos_weight=self._weights, reduction="sum")
+        if sample.factors is None:
+            return loss
+        present = torch.maximum(target.amax(0), unlocated)
+        known = torch.maximum(present, 1 - in_post)
+        return loss + binary_loss(
+            logits.amax(0), present, known, pos_weight=self._weights, reduction="sum"
+        )
+
+    def _as_row(self, names: frozenset[str]) -> Tensor:
+        return self._weights.new_tensor([name in names for name in FACTORS])

@@ -1,0 +1,47 @@
+"""Measures a finished bundle on the test authors, through the code that the app runs."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from trident_core.domain.codebook import Level
+from trident_core.domain.posts import Record
+from trident_core.domain.triage import SENSITIVITIES, needs_second_look
+from trident_core.inference.bundle import Measured, OperatingPoint
+from trident_core.metrics.human import against_people
+from trident_core.metrics.summary import summarise
+from trident_core.metrics.tally import Answer, Tally
+
+
+def measure(gold: Sequence[Record], scored: Sequence[Record]) -> Measured:
+    sides = ({record.post.id: Answer.of(record) for record in side} for side in (gold, scored))
+    summary = summarise(Tally(*sides))
+    f1, missed = against_people((record.post, record.answer.level) for record in scored)
+    return Measured(
+        summary=summary.to_json(),
+        against_people={"weighted_f1": asdict(f1), "missed": asdict(missed)},
+        factor_f1={row.name: row.f1.value for row in summary.classes[len(Level) :]},
+        operating_points=tuple(_operating_point(name, gold, scored) for name in SENSITIVITIES),
+    )
+
+
+def _operating_point(name: str, gold: Sequence[Record], scored: Sequence[Record]) -> OperatingPoint:
+    """A post reaches a person early if it is not Indicator, not scored, or marked."""
+    cut = SENSITIVITIES[name]
+    passed_over = [
+        truth.labels.level
+        for truth, record in zip(gold, scored, strict=True)
+        if record.prediction
+        and record.answer.level == Level.INDICATOR
+        and not needs_second_look(record.prediction, cut)
+    ]
+    levels = [record.labels.level for record in gold]
+    return OperatingPoint(
+        name=name,
+        cut=cut,
+        posts=len(gold),
+        higher_posts=sum(map(bool, levels)),
+        higher_missed=sum(map(bool, passed_over)),
+        severe_posts=sum(bool(level and level.severe) for level in levels),
+        severe_missed=sum(bool(level and level.severe) for level in passed_over),
+        flagged=len(gold) - len(passed_over),
+    )
