@@ -40,19 +40,30 @@ class Runner:
                 for future in [pool.submit(job, max(1, cores // workers)) for job in jobs]:
                     future.result()
             except BrokenProcessPool:
-                raise TridentError("A worker was killed, perhaps for memory. Try --workers 1.") from None
+                raise TridentError(
+                    "A worker was killed, perhaps for memory. Try --workers 1."
+                ) from None
             finally:
                 pool.shutdown(cancel_futures=True)
 
     def _run_on_slurm(self, jobs: Sequence[Job], logs: Path) -> None:
         try:
             import submitit
-            from submitit.core.utils import FailedJobError, FailedSubmissionError, UncompletedJobError
+            from submitit.core.utils import (
+                FailedJobError,
+                FailedSubmissionError,
+                UncompletedJobError,
+            )
         except ImportError:
             raise TridentError('Slurm needs the training extra: pip install ".[train]"') from None
 
         self.check()
-        settings = {"time": 24 * 60, "cpus_per_task": 1, "job_name": "trident", **(self.slurm or {})}
+        settings = {
+            "time": 24 * 60,
+            "cpus_per_task": 1,
+            "job_name": "trident",
+            **(self.slurm or {}),
+        }
         if self.workers:
             settings["array_parallelism"] = self.workers
         logs.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -67,5 +78,7 @@ class Runner:
             for each in submitted:
                 each.result()
         except (FailedJobError, FailedSubmissionError, UncompletedJobError):
-            raise TridentError(f"A Slurm job was refused or failed. See the logs in {logs}.") from None
+            raise TridentError(
+                f"A Slurm job was refused or failed. See the logs in {logs}."
+            ) from None
         shutil.rmtree(logs, ignore_errors=True)  # submitit's pickles hold the posts

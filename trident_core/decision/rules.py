@@ -37,7 +37,9 @@ _DOUBT = re.compile(
 )
 
 
-def apply_rules(text: str, spans: Sequence[Span], level: Level, names: Sequence[str]) -> list[Raise]:
+def apply_rules(
+    text: str, spans: Sequence[Span], level: Level, names: Sequence[str]
+) -> list[Raise]:
     """The raises in rising order, each with the words that set it off."""
     raises: list[Raise] = []
     clauses = [clause_around(text, span.start, span.end) for span in spans]

@@ -76,3 +76,18 @@ def band(level: Level) -> int:
 
 def cssrs_band(rating: int) -> int:
     return 0 if rating == 0 else 1 if rating <= 2 else 2
+
+
+def search_entries(query: str, entries: tuple[Entry, ...]) -> list[Entry]:
+    """Entries that hold every word. A code, then the start of a name, then a name, come first."""
+    query = " ".join(query.casefold().split())
+
+    def matches(entry: Entry) -> bool:
+        parts = (entry.code, entry.name, entry.definition, entry.boundaries, *entry.close_calls)
+        return all(word in " ".join(parts).casefold() for word in query.split())
+
+    def rank(entry: Entry) -> tuple[bool, ...]:
+        name = entry.name.casefold()
+        return bool(query) and entry.code.casefold() == query, name.startswith(query), query in name
+
+    return sorted(filter(matches, entries), key=rank, reverse=True)

@@ -1,5 +1,6 @@
 """Sentences, clauses and whole words, as ranges of code points."""
 
+import itertools
 import re
 import unicodedata
 
@@ -26,7 +27,7 @@ def sentences(text: str) -> list[Range]:
             count = index + 1 - first
             parts = -(-count // MAX_SENTENCE_WORDS)
             cuts = [first + count * part // parts for part in range(parts + 1)]
-            found += [(words[a][0], words[b - 1][1]) for a, b in zip(cuts, cuts[1:], strict=False)]
+            found += [(words[a][0], words[b - 1][1]) for a, b in itertools.pairwise(cuts)]
             first = index + 1
     return found
 

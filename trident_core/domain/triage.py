@@ -52,7 +52,7 @@ def close_call(prediction: Prediction) -> Level | None:
     return rival if chances[level] - chances[rival] < CLOSE_CALL_MARGIN else None
 
 
-def explain(prediction: Prediction | None, cut: float) -> str:
+def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> str:
     """In words, why a post stands where it does in the queue."""
     if prediction is None:
         return "Not scored yet. You can read and decide without the model."
@@ -63,15 +63,19 @@ def explain(prediction: Prediction | None, cut: float) -> str:
     if severe is not None:
         parts.append(f"Its chance of Behavior or Attempt is {percent(severe)}.")
     if needs_second_look(prediction, cut):
-        parts.append(f"Second look: a {percent(1 - prediction.probabilities[0])} chance of a higher level.")
+        parts.append(
+            f"Second look: a {percent(1 - prediction.probabilities[0])} chance of a higher level."
+        )
     elif (rival := close_call(prediction)) is not None:
         parts.append(f"A close call with {rival.label}.")
     for step in prediction.raises:
         if step.stage == "caution":
             parts.append("Raised above Indicator, since missing a severe post costs more.")
         else:
-            words = f" on “{' '.join(step.words.text.split())}”" if step.words else ""
-            parts.append(f"Raised to {step.level.label} by the {step.stage.replace(':', ' for')}{words}.")
+            words = f" on “{' '.join(step.words.text.split())}”" if step.words and quote else ""
+            parts.append(
+                f"Raised to {step.level.label} by the {step.stage.replace(':', ' for')}{words}."
+            )
     if level == Level.INDICATOR:
         parts.append("Indicator does not mean safe.")
     return " ".join(parts)

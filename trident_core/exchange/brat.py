@@ -91,7 +91,11 @@ def _standoff(labels: Labels, text: str) -> Iterator[str]:
 def _configuration() -> str:
     codes = [entry.code for entry in FACTOR_ENTRIES]
     lines = ["[entities]", ANCHOR, "Evidence", *codes, "[relations]"]
-    lines += ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>", "[events]", "[attributes]"]
+    lines += [
+        "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
+        "[events]",
+        "[attributes]",
+    ]
     lines.append(f"Risk\tArg:{ANCHOR}, Value:{'|'.join(level.label for level in Level)}")
     return "\n".join([*lines, *(f"has_{code}\tArg:{ANCHOR}" for code in codes), ""])
 

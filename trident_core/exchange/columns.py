@@ -45,7 +45,9 @@ def guess_roles(columns: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
         if wanted and column is not None:
             roles[role] = column
     for role in ROLES:
-        free = (by_name[n] for n in _NAMES[role] if n in by_name and by_name[n] not in roles.values())
+        free = (
+            by_name[n] for n in _NAMES[role] if n in by_name and by_name[n] not in roles.values()
+        )
         if role not in chosen and (column := next(free, None)) is not None:
             roles[role] = column
 
@@ -113,7 +115,9 @@ def table_rows(
         if cells == header:
             continue
         if not even and not all(map(is_blank, cells[len(names) :])):
-            fault = "it has more cells than the header. Put quotes around text that holds a separator"
+            fault = (
+                "it has more cells than the header. Put quotes around text that holds a separator"
+            )
             yield Row(place, {}, fault=fault)
             continue
         row = dict(zip(names, chain(cells, [""] * len(names)), strict=False))

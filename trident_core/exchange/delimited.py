@@ -26,7 +26,9 @@ def _separator(head: Sequence[str], options: ReadOptions, usual: str) -> str:
     """The one under which some line makes the best header."""
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [[cell.strip(' "') for cell in line[:20_000].rstrip().split(separator)] for line in head]
+        rows = [
+            [cell.strip(' "') for cell in line[:20_000].rstrip().split(separator)] for line in head
+        ]
         merits = [header_merit(cells, options) if options.header else 0 for cells in rows]
         if max(merits, default=0):
             return max(merits), len(rows[merits.index(max(merits))])

@@ -28,7 +28,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Row]:
                     labels = {key: row.cells.pop(key) for key in _LABEL_CELLS if key in row.cells}
                     post = posts.setdefault(repr((row.cells.get("id"), row.cells.get("text"))), row)
                     if labels:
-                        post.cells.setdefault("annotations", []).append(labels | {"reviewer": member})
+                        post.cells.setdefault("annotations", []).append(
+                            labels | {"reviewer": member}
+                        )
     except (zipfile.BadZipFile, RuntimeError):
         raise InputError("it is damaged, protected by a password, or not a zip file") from None
     yield from posts.values()

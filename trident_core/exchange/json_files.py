@@ -60,7 +60,9 @@ def line_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
             except RecursionError:
                 yield Row(place, {}, fault=_TOO_DEEP)
             except ValueError as error:
-                yield Row(place, {}, fault=f"it is not valid JSON ({getattr(error, 'msg', 'a number')})")
+                yield Row(
+                    place, {}, fault=f"it is not valid JSON ({getattr(error, 'msg', 'a number')})"
+                )
 
 
 def read_lines(path: Path, options: ReadOptions) -> Iterator[Row]:

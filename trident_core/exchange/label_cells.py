@@ -87,10 +87,14 @@ class LabelParser:
             by_level = {find_level(name): float(value) for name, value in chances.items()}
             probabilities = tuple(by_level[level] for level in Level) if by_level else ()
             scores = structured(cells.get("factor_scores")) or {}
-            factor_scores = {name: float(v) for raw, v in scores.items() if (name := find_factor(raw))}
+            factor_scores = {
+                name: float(v) for raw, v in scores.items() if (name := find_factor(raw))
+            }
             raises = tuple(map(Raise.from_json, structured(cells.get("raised_by")) or ()))
         except (AttributeError, KeyError, TypeError, ValueError):
-            raise RowError("its probabilities or scores are not as this product writes them") from None
+            raise RowError(
+                "its probabilities or scores are not as this product writes them"
+            ) from None
         if not all(0 <= chance <= 1 for chance in probabilities):
             raise RowError("a probability is not between 0 and 1")
         return Prediction(self.labels(cells, text), probabilities, factor_scores, raises)

@@ -42,7 +42,9 @@ def _result_cells(entry: Mapping[str, Any]) -> dict[str, Any]:
         for value in values
         for name in value.get("labels", ())
     ]
-    notes = [line for value in values if isinstance(value.get("text"), list) for line in value["text"]]
+    notes = [
+        line for value in values if isinstance(value.get("text"), list) for line in value["text"]
+    ]
     ours = entry.get(marks.LEFTOVERS, {})
     labels = marks.label_cells(classes, spans, ours.get("labels", {}))
     return labels | {"note": "\n".join(notes)} | {k: v for k, v in ours.items() if k != "labels"}
@@ -70,7 +72,11 @@ def to_cells(task: Mapping[str, Any], options: ReadOptions) -> dict[str, Any]:
     entries = task.get("annotations") or task.get("completions") or ()
     annotations = [_annotation_cells(entry) for entry in entries]
     if len(annotations) == 1 and annotations[0]["reviewer"] == GOLD:
-        cells |= {k: v for k, v in annotations[0].items() if k in ("classes", "evidence", "factor_evidence", "layers")}
+        cells |= {
+            k: v
+            for k, v in annotations[0].items()
+            if k in ("classes", "evidence", "factor_evidence", "layers")
+        }
     elif annotations:
         cells["annotations"] = annotations
     if predictions := task.get("predictions"):

@@ -40,7 +40,9 @@ def leftovers_of(labels: Labels) -> dict[str, Any]:
 
 
 def label_cells(
-    classes: Iterable[str], spans: Iterable[tuple[str, dict[str, Any]]], leftovers: Mapping[str, Any]
+    classes: Iterable[str],
+    spans: Iterable[tuple[str, dict[str, Any]]],
+    leftovers: Mapping[str, Any],
 ) -> dict[str, Any]:
     """A span named after a factor shows that factor; any other span is evidence."""
     unplaced = [(name, Span(text).to_json()) for name, text in leftovers.get("unplaced", ())]

@@ -40,6 +40,8 @@ def write(records: Records, path: Path) -> list[str]:
     rows, batches = map(flat, records()), []
     while chunk := list(islice(rows, BATCH_ROWS)):
         cells = ([None if r.get(n) is None else cell_text(r[n]) for r in chunk] for n in names)
-        batches.append(RecordBatch([Array(each, DataType.string()) for each in cells], schema=schema))
+        batches.append(
+            RecordBatch([Array(each, DataType.string()) for each in cells], schema=schema)
+        )
     write_parquet(RecordBatchReader.from_batches(schema, batches), path, compression="snappy")
     return []

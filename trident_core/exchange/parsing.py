@@ -99,7 +99,9 @@ class RowParser:
             details += columns.REVIEW_DETAILS
         roles |= {name: free[loose(name)] for name in details if loose(name) in free}
         continued = tuple(
-            (match[1], name) for name in names if (match := CONTINUED.fullmatch(name)) and match[1] in names
+            (match[1], name)
+            for name in names
+            if (match := CONTINUED.fullmatch(name)) and match[1] in names
         )
         is_reddit = reddit.is_reddit({loose(name) for name in names})
         taken = {*roles.values(), *(name for _, name in continued), *reddit.COPIES_OF_TEXT}

@@ -47,7 +47,9 @@ def _reader_for(path: Path, options: ReadOptions) -> Callable[[Path, ReadOptions
     if name in _NAMED:
         name = extension if extension in READERS else _NAMED[name]
     if name not in READERS:
-        raise InputError(f"its format is unknown. These can be read: {', '.join([*READERS, *_NAMED])}")
+        raise InputError(
+            f"its format is unknown. These can be read: {', '.join([*READERS, *_NAMED])}"
+        )
     return READERS[name]
 
 
@@ -85,7 +87,9 @@ class Source:
         except InputError as error:
             raise InputError(f"{self.name}: {error}.") from None
 
-    def entries(self, purpose: Purpose = Purpose.EVERYTHING) -> Iterator[tuple[str, Record] | Problem]:
+    def entries(
+        self, purpose: Purpose = Purpose.EVERYTHING
+    ) -> Iterator[tuple[str, Record] | Problem]:
         """Each row's place and record, or why it cannot be taken. A fault of the file raises."""
         try:
             parser = RowParser(self.options, purpose, lambda: self._date_order)
@@ -105,7 +109,9 @@ class Source:
         if not count:
             raise InputError(f"{self.name}: it holds no posts.")
         if missing:
-            raise InputError(f"{self.name}: it has no column called {self.options.columns[min(missing)]}.")
+            raise InputError(
+                f"{self.name}: it has no column called {self.options.columns[min(missing)]}."
+            )
 
     def records(self, purpose: Purpose = Purpose.EVERYTHING) -> Iterator[Record]:
         """Stops at the first row that cannot be taken."""
@@ -130,5 +136,6 @@ class Source:
             return self.options.date_order
         chosen = self.options.columns
         return order_shown_by(
-            row.cells.get(guess_roles(list(row.cells), chosen).get("time", "")) for row in self.rows()
+            row.cells.get(guess_roles(list(row.cells), chosen).get("time", ""))
+            for row in self.rows()
         )

@@ -46,7 +46,9 @@ class Redaction:
             author = f"author-{hmac.digest(key, author.encode(), 'sha256').hex()[:12]}"
 
         def span(old: Span) -> Span:
-            return replace(old, text=text[old.start : old.end] if old.placed else self._text(old.text))
+            return replace(
+                old, text=text[old.start : old.end] if old.placed else self._text(old.text)
+            )
 
         return Record(
             replace(post, text=WITHHELD if self.omit_text else text, author=author, extra={}),
@@ -68,7 +70,9 @@ def _map_spans(labels: Labels, change: Callable[[Span], Span]) -> Labels:
         return tuple(span for span in map(change, spans) if span.placed or span.text)
 
     shown = {name: changed(spans) for name, spans in labels.factor_evidence.items()}
-    return replace(labels, evidence=labels.evidence and changed(labels.evidence), factor_evidence=shown)
+    return replace(
+        labels, evidence=labels.evidence and changed(labels.evidence), factor_evidence=shown
+    )
 
 
 def _map_prediction(prediction: Prediction, change: Callable[[Span], Span]) -> Prediction:

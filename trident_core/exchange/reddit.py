@@ -13,7 +13,9 @@ def is_reddit(columns: Collection[str]) -> bool:
     """For column names in their loose form."""
     marks = ("createdutc", "linkid", "parentid", "subreddit")
     has_text = "body" in columns or "title" in columns
-    return "selftext" in columns or (has_text and "text" not in columns and any(m in columns for m in marks))
+    return "selftext" in columns or (
+        has_text and "text" not in columns and any(m in columns for m in marks)
+    )
 
 
 def clean_text(text: str) -> str:

@@ -87,7 +87,9 @@ def bounded_lines(text: IO[str]) -> Iterator[str]:
     while line := text.readline(MAX_LINE_CHARACTERS + 1):
         number += 1
         if len(line) > MAX_LINE_CHARACTERS:
-            raise InputError(f"line {number} passes the limit of {MAX_LINE_CHARACTERS:,} characters")
+            raise InputError(
+                f"line {number} passes the limit of {MAX_LINE_CHARACTERS:,} characters"
+            )
         yield line
 
 

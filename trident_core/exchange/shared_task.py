@@ -14,7 +14,11 @@ from trident_core.exchange.native import Records, post_fields
 def _notation(labels: Labels) -> list[str]:
     if labels.level is None:
         return ["", "", ""]
-    return [labels.level.label, join_phrases(labels.evidence or ()), repr(list(labels.factors or ()))]
+    return [
+        labels.level.label,
+        join_phrases(labels.evidence or ()),
+        repr(list(labels.factors or ())),
+    ]
 
 
 def _losses(records: Records, what: str) -> list[str]:

@@ -126,7 +126,9 @@ def write_table(path: Path, names: Sequence[str], rows: Iterable[dict[str, Any]]
 
 def write_rows(rows: Iterable[dict[str, Any]], path: Path, ordered: bool = False) -> list[str]:
     split = [_split_long_cells(row) for row in rows]
-    names = list({n: None for row in split for n in row}) if ordered and split else all_columns(split)
+    names = (
+        list({n: None for row in split for n in row}) if ordered and split else all_columns(split)
+    )
     write_table(path, names, split)
     if any(name.endswith("(continued 1)") for name in names):
         return ["Text too long for one cell goes on in the columns marked “continued”."]

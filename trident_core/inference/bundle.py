@@ -127,10 +127,14 @@ def open_bundle(folder: Path | None = None) -> Bundle:
             raise BundleError(f"The model in {folder} needs a newer release (format {version}).")
         manifest = Manifest.model_validate(source)
     except OSError as error:
-        raise BundleError(f"{folder} is not a model bundle ({MANIFEST}: {error.strerror}).") from None
+        raise BundleError(
+            f"{folder} is not a model bundle ({MANIFEST}: {error.strerror})."
+        ) from None
     except ValidationError as error:
         fault = error.errors()[0]
-        raise BundleError(f"{damaged}, {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        raise BundleError(
+            f"{damaged}, {'.'.join(map(str, fault['loc']))}: {fault['msg']}."
+        ) from None
     except (ValueError, KeyError, TypeError):
         raise BundleError(f"{damaged} cannot be read.") from None
     if manifest.codebook != FINGERPRINT:

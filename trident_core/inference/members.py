@@ -1,5 +1,6 @@
 """Runs one member over a whole post."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -132,7 +133,7 @@ class Reading:
 
 def _stitch(windows: list[Window], outputs: Outputs, name: str) -> Floats:
     """One row for each token of the post, from the window in which it has the most context."""
-    seams = [(a.last + b.first) // 2 for a, b in zip(windows, windows[1:], strict=False)]
+    seams = [(a.last + b.first) // 2 for a, b in itertools.pairwise(windows)]
     parts = zip(windows, outputs, [0, *seams], [*seams, windows[-1].last], strict=True)
     return np.concatenate(
         [out[name][w.lead + a - w.first : w.lead + b - w.first] for w, out, a, b in parts]

@@ -101,7 +101,9 @@ class Scorer:
             lambda name, level: views[name].word_scores(level),
             (lambda: router(post.text)) if router else None,
         )
-        if not all(np.isfinite(s).all() for s in (*readings.levels.values(), *readings.factors.values())):
+        if not all(
+            np.isfinite(s).all() for s in (*readings.levels.values(), *readings.factors.values())
+        ):
             raise FloatingPointError  # the maximum of NaNs would read as Indicator
         return readings
 

@@ -12,7 +12,9 @@ from trident_core.domain.text import sentences
 EMPTY = "The post is empty."
 NO_WORDS = "The post has no words for the model to read."
 FOREIGN = "The post does not seem to be in English, the only language that the model reads."
-PARTLY_FOREIGN = "Part of the post does not seem to be in English, the only language that the model reads."
+PARTLY_FOREIGN = (
+    "Part of the post does not seem to be in English, the only language that the model reads."
+)
 TOO_LONG = f"The post is longer than the limit of {MAX_POST_CHARACTERS:,} characters."
 GARBLED = "Much of the post is run together or garbled, so the model cannot read it."
 
@@ -22,16 +24,17 @@ _LINK = re.compile(r"https?://\S+|www\.\S+")
 _ENDLESS_WORD = re.compile(r"[^\W_]{101,}")
 # Common in English posts and rare in other languages. Language detectors misjudge slang,
 # so one is asked only about text that lacks these.
-_ENGLISH = frozenset(
-    """about after again alive alone always and any anymore anyone anything are because been before
-    being better but can cant could dead death depressed depression did didnt does doesnt dont
-    everyone everything feel feeling feels from fuck fucking get going gonna good got had has have
-    help hope how idk im it its ive just kill kms know life like live lol love maybe much my myself
-    need never ngl nobody not nothing now one only our out people please really rn sad she should
-    shit some someone something sorry still suicidal tbh than thank thanks that the their them then
-    there they things think this thoughts time tired today tomorrow tonight too unalive very wanna
-    want were what when where who why wish with work would yeah yes you your""".split()
-)
+_ENGLISH_WORDS = """
+about after again alive alone always and any anymore anyone anything are because been before being
+better but can cant could dead death depressed depression did didnt does doesnt dont everyone
+everything feel feeling feels from fuck fucking get going gonna good got had has have help hope
+how idk im it its ive just kill kms know life like live lol love maybe much my myself need never
+ngl nobody not nothing now one only our out people please really rn sad she should shit some
+someone something sorry still suicidal tbh than thank thanks that the their them then there they
+things think this thoughts time tired today tomorrow tonight too unalive very wanna want were what
+when where who why wish with work would yeah yes you your
+"""
+_ENGLISH = frozenset(_ENGLISH_WORDS.split())
 # English-based creoles, and the detector's class for text in no language.
 _LIKE_ENGLISH = frozenset({"en", "pcm", "sco", "zxx"})
 _OFTEN_MET = frozenset({"de", "es", "fr", "it", "nl", "pt"})

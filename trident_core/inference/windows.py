@@ -1,5 +1,6 @@
 """Cuts a post into overlapping windows of tokens. Training and scoring share this."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,4 +83,4 @@ class Windower:
         overlap = self._size // 6
         parts = -(-(count - overlap) // (self._size - overlap))
         cuts = [(count - overlap) * part // parts for part in range(parts + 1)]
-        return [(a, b + overlap) for a, b in zip(cuts, cuts[1:], strict=False)]
+        return [(a, b + overlap) for a, b in itertools.pairwise(cuts)]

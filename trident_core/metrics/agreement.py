@@ -101,7 +101,9 @@ class Agreement:
             "level_kappa_quadratic": pair and pair.level_kappa_quadratic.value,
             "level_alpha": self.level_alpha.value,
             "posts": self.level_alpha.posts,
-            "evidence_f1": sum((f.value or 0) * f.posts for f in phrases) / weight if weight else None,
+            "evidence_f1": sum((f.value or 0) * f.posts for f in phrases) / weight
+            if weight
+            else None,
             "factor_kappa": pair and {name: f.value for name, f in pair.factor_kappa.items()},
             "factor_alpha": {name: figure.value for name, figure in self.factor_alpha.items()},
             "details": asdict(self),
@@ -114,7 +116,9 @@ def _phrase_agreement(first: list[Labels], second: list[Labels]) -> Figure:
         [(evidence_f1(a, b) + evidence_f1(b, a)) / 2 for a, b in zip(first, second, strict=True)]
     )
     scores = scores[~np.isnan(scores)]
-    return Figure(float(scores.mean()), len(scores)) if len(scores) else Figure(None, 0, _NONE_SHARED)
+    return (
+        Figure(float(scores.mean()), len(scores)) if len(scores) else Figure(None, 0, _NONE_SHARED)
+    )
 
 
 def _factor_codes(labels: list[Labels]) -> Codes:

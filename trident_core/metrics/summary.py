@@ -122,7 +122,9 @@ def summarise(tally: Tally) -> Summary:
 
 def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
     posts = [int(mask.sum()) for mask in (tally.has_level, tally.has_evidence, tally.has_factors)]
-    reasons = [f"no post has {layer} from both sides" for layer in ("a level", "evidence", "factors")]
+    reasons = [
+        f"no post has {layer} from both sides" for layer in ("a level", "evidence", "factors")
+    ]
     rows = zip(
         SCORE_NAMES,
         scores_of(total),

@@ -41,7 +41,9 @@ def scores_table(summary: Summary) -> Table:
 
 def confusion_table(summary: Summary) -> Table:
     rows = [[level.label, *map(str, summary.confusion[level])] for level in Level]
-    return Table("Confusion: the reference is in rows", ["", *(level.label for level in Level)], rows)
+    return Table(
+        "Confusion: the reference is in rows", ["", *(level.label for level in Level)], rows
+    )
 
 
 def classes_table(summary: Summary) -> Table:
@@ -55,7 +57,9 @@ def classes_table(summary: Summary) -> Table:
 def absent_note(summary: Summary) -> str:
     if not summary.absent_factors or summary.scores["factor_f1"].value is None:
         return ""
-    return f"Given by neither side, and so scored 0 in Factors: {', '.join(summary.absent_factors)}."
+    return (
+        f"Given by neither side, and so scored 0 in Factors: {', '.join(summary.absent_factors)}."
+    )
 
 
 def agreement_table(agreement: Agreement) -> Table:

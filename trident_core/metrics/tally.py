@@ -81,7 +81,10 @@ class Tally:
         self.factors = factor_matrix(first) & both, factor_matrix(second) & both
         missing = (np.nan,) * _LEVELS
         self.probabilities = np.array(
-            [other[post].probabilities or reference[post].probabilities or missing for post in self.ids]
+            [
+                other[post].probabilities or reference[post].probabilities or missing
+                for post in self.ids
+            ]
         ).reshape(-1, _LEVELS)
         # Reliability judges whichever side has probabilities against the other side's level.
         model_is_other = np.array([bool(other[post].probabilities) for post in self.ids], bool)

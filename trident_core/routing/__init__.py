@@ -27,9 +27,13 @@ def load_scorer(bundle: Bundle, router: str | None = None) -> Scorer:
 
 def download_model(name: str) -> str:
     """Fetches a public model because the user asked to. No post is involved."""
-    from huggingface_hub import snapshot_download
-
     try:
-        return snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"])
+        from huggingface_hub import snapshot_download
+    except ImportError:
+        raise TridentError(NEEDS_EXTRA) from None
+    try:
+        return snapshot_download(
+            name, allow_patterns=["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+        )
     except Exception as error:  # the hub client raises its HTTP library's errors too
         raise TridentError(f"{name} could not be downloaded ({type(error).__name__}).") from None

@@ -63,7 +63,9 @@ class Router:
                 f"fetch it first with: trident download {model}"
             ) from None
         if not self._tokenizer.chat_template:
-            raise InputError(f"The router {model} is not instruction-tuned: it has no chat template.")
+            raise InputError(
+                f"The router {model} is not instruction-tuned: it has no chat template."
+            )
         framed = self._tokenizer.apply_chat_template(
             [{"role": "user", "content": _PROMPT}], tokenize=False, add_generation_prompt=True
         )

@@ -36,7 +36,9 @@ def _variants(recipe: Recipe) -> Iterator[Variant]:
     policy, decision = unfitted_policy(recipe), recipe.decision
     for name in policy.level_weights:
         if rest := {other: w for other, w in policy.level_weights.items() if other != name}:
-            yield Variant(f"Level member {name}", "risk_f1", replace(policy, level_weights=rest), decision)
+            yield Variant(
+                f"Level member {name}", "risk_f1", replace(policy, level_weights=rest), decision
+            )
     if policy.miss_cost > 1:
         yield Variant("Cost of a miss", "risk_f1", replace(policy, miss_cost=1.0), decision)
     for name in policy.rules:
@@ -44,14 +46,18 @@ def _variants(recipe: Recipe) -> Iterator[Variant]:
         yield Variant(f"Rule: {name}", "risk_f1", replace(policy, rules=rules), decision)
     for name in policy.taggers:
         if taggers := tuple(other for other in policy.taggers if other != name):
-            yield Variant(f"Tagger {name}", "evidence_f1", replace(policy, taggers=taggers), decision)
+            yield Variant(
+                f"Tagger {name}", "evidence_f1", replace(policy, taggers=taggers), decision
+            )
     if policy.votes > 1:
         yield Variant("Evidence vote", "evidence_f1", replace(policy, votes=1), decision)
     always = replace(policy, empty_for_indicator=False)
     yield Variant("Empty evidence for Indicator", "evidence_f1", always, decision)
     for name in policy.pool:
         if pool := {other: each for other, each in policy.pool.items() if other != name}:
-            yield Variant(f"Factor member {name}", "factor_f1", replace(policy, pool=pool), decision)
+            yield Variant(
+                f"Factor member {name}", "factor_f1", replace(policy, pool=pool), decision
+            )
     if decision.rescale and any(m.gives_factors and m.folds > 1 for m in recipe.members):
         unrepaired = decision.model_copy(update={"rescale": False})
         yield Variant("Deployment-consistent rescaling", "factor_f1", policy, unrepaired)
@@ -86,7 +92,9 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
         audit = json.loads((work / AUDIT).read_bytes())
         scores = {name: load_scores(work / file) for name, file in audit["files"].items()}
     except OSError:
-        raise InputError(f"{work} holds no finished run. Give its work folder with --work.") from None
+        raise InputError(
+            f"{work} holds no finished run. Give its work folder with --work."
+        ) from None
     recipe = Recipe.model_validate(audit["recipe"])
     held_out = HeldOut(scores["development"], scores["out_of_fold"])
     posts, policy = scores[split], calibrate(unfitted_policy(recipe), recipe.decision, held_out)
@@ -110,6 +118,10 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
             [SCORE_TITLES[name] for name in SCORE_NAMES],
             [[f"{value:.3f}" for value in totals]],
         ),
-        Table("Each stage", ["Stage", "Score", "With", "Without", "Paired gain", "Wins", "Holds"], rows),
+        Table(
+            "Each stage",
+            ["Stage", "Score", "With", "Without", "Paired gain", "Wins", "Holds"],
+            rows,
+        ),
     ]
     return [*tables, _spreads(held_out, policy)] if held_out.out_of_fold else tables

@@ -66,7 +66,9 @@ def calibrate(policy: Policy, decision: DecisionRecipe, held_out: HeldOut) -> Po
             )
             for name in pool
         }
-    policy = replace(policy, temperature=temperature, level_bias=bias, pool=pool, thresholds=thresholds)
+    policy = replace(
+        policy, temperature=temperature, level_bias=bias, pool=pool, thresholds=thresholds
+    )
     candidates = [replace(policy, word_threshold=cut) for cut in WORD_THRESHOLDS]
     return max(candidates, key=lambda each: _evidence_score(each, held_out.development))
 

@@ -17,7 +17,9 @@ def _headline_rows(manifest: Manifest) -> list[list[str]]:
     summary, people = manifest.measured.summary, manifest.measured.against_people
 
     def figure(name: str) -> str:
-        return _shown({"value": summary[name], "posts": 0, "interval": summary["intervals"].get(name)})
+        return _shown(
+            {"value": summary[name], "posts": 0, "interval": summary["intervals"].get(name)}
+        )
 
     rows = [[title, figure(name)] for name, title in SCORE_TITLES.items()]
     rows.append(["Share of Behavior and Attempt posts given as Indicator", figure("under_calls")])
@@ -25,8 +27,14 @@ def _headline_rows(manifest: Manifest) -> list[list[str]]:
     if rated := people["weighted_f1"]["posts"]:
         severe = people["missed"]["posts"]
         rows += [
-            [f"Three-band weighted F1 against people's ratings ({rated} posts)", _shown(people["weighted_f1"])],
-            [f"Share of the {severe} posts that people rated 3 to 6 given as Indicator", _shown(people["missed"])],
+            [
+                f"Three-band weighted F1 against people's ratings ({rated} posts)",
+                _shown(people["weighted_f1"]),
+            ],
+            [
+                f"Share of the {severe} posts that people rated 3 to 6 given as Indicator",
+                _shown(people["missed"]),
+            ],
         ]
     return rows
 
@@ -74,7 +82,8 @@ def model_card(manifest: Manifest, recipe: Recipe) -> str:
         "A post is flagged if it is given a level above Indicator, is not scored, or is marked for a "
         "second look. The test posts hold far more risk than an ordinary feed.",
         markdown_table(
-            ["Sensitivity", "Flagged", "Behavior or Attempt missed", "Ideation or higher missed"], points
+            ["Sensitivity", "Flagged", "Behavior or Attempt missed", "Ideation or higher missed"],
+            points,
         ),
         "## Known failures",
         "\n".join(f"- {failure}" for failure in failures),

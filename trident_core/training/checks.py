@@ -72,5 +72,7 @@ def check_split(split: Split, recipe: Recipe) -> list[str]:
     counts.update(each.level.label for each in labels if each.level is not None)
     names = (*(level.label for level in Level), *FACTORS)
     starved = [f"{name} ({counts[name]})" for name in names if counts[name] < STARVED_BELOW]
-    lines.append(f"Labels with under {STARVED_BELOW} training posts: {', '.join(starved) or 'none'}")
+    lines.append(
+        f"Labels with under {STARVED_BELOW} training posts: {', '.join(starved) or 'none'}"
+    )
     return lines

@@ -93,7 +93,9 @@ def build_example(
     return Example(windows, sample, marked[window.first : window.last], inside, hypotheses)
 
 
-def batch_by_length(examples: list[Example], tokens: int, rng: random.Random) -> list[list[Example]]:
+def batch_by_length(
+    examples: list[Example], tokens: int, rng: random.Random
+) -> list[list[Example]]:
     """Batches of like length waste little on padding. Jitter keeps their members changing."""
     batches: list[list[Example]] = [[]]
     for example in sorted(examples, key=lambda e: len(e.windows[0].ids) * rng.uniform(0.92, 1.08)):

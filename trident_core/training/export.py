@@ -12,7 +12,6 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from safetensors.torch import load_model
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -91,6 +90,9 @@ def _dynamic_8_bit(source: Path, target: Path) -> None:
 
 def _blockwise_8_bit(source: Path, target: Path) -> None:
     """As small, with float arithmetic: for encoders whose activations have outliers."""
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    logging.getLogger().setLevel(logging.WARNING)  # that import turns on every library's chatter
     quantiser = MatMulNBitsQuantizer(onnx.load(source), bits=8, block_size=32, is_symmetric=True)
     quantiser.process()
     onnx.save(quantiser.model.model, target)

@@ -32,7 +32,10 @@ def fingerprint(*parts: Any) -> str:
 
 def data_fingerprint(records: Sequence[Record]) -> str:
     return fingerprint(
-        [(r.post.id, r.post.text, r.post.position, human_band(r.post), r.labels.to_json()) for r in records]
+        [
+            (r.post.id, r.post.text, r.post.position, human_band(r.post), r.labels.to_json())
+            for r in records
+        ]
     )
 
 
@@ -92,7 +95,9 @@ class _Reporter:
         elapsed, count = time.monotonic() - self._since, len(self._losses)
         if elapsed >= REPORT_SECONDS or step == steps:
             left = (steps - step) * elapsed / count / 60
-            line = f"step {step} of {steps}, loss {sum(self._losses) / count:.3f}, {left:.0f} min left"
+            line = (
+                f"step {step} of {steps}, loss {sum(self._losses) / count:.3f}, {left:.0f} min left"
+            )
             print(f"{self._name}: {line}", file=sys.stderr, flush=True)
             self._losses, self._since = [], time.monotonic()
 

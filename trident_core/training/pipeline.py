@@ -90,7 +90,9 @@ def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, s
     manifest = draft.manifest.model_copy(update={"policy": policy, "provenance": _provenance(plan)})
 
     say("Measuring on the test authors")
-    manifest.measured = measure(plan.split.test, _score_splits(plan, Bundle(draft.folder, manifest), test))
+    manifest.measured = measure(
+        plan.split.test, _score_splits(plan, Bundle(draft.folder, manifest), test)
+    )
     (draft.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     (draft.folder / CARD).write_text(model_card(manifest, recipe), "utf-8")
     audit = {"recipe": recipe.model_dump(mode="json"), "files": files}
@@ -108,7 +110,9 @@ def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, s
 
 
 def _spec(member: MemberRecipe, files: Sequence[str], tokenizer: str) -> MemberSpec:
-    shared = member.model_dump(include={"name", "kind", "window", "digest_words", "position_marker"})
+    shared = member.model_dump(
+        include={"name", "kind", "window", "digest_words", "position_marker"}
+    )
     return MemberSpec(files=tuple(files), tokenizer=tokenizer, **shared)
 
 
@@ -149,7 +153,9 @@ def _stored_scores(plan: Plan, draft: Bundle) -> tuple[dict[str, str], HeldOut, 
     roles = list(policy.level_weights), policy.taggers, list(policy.pool)
     for name, (records, read) in parts.items():
         readable = [record for record in records if not why_unreadable(record.post.text)]
-        files[name] = f"{name}-{fingerprint(members, roles, data_fingerprint(readable))}.scores.json"
+        files[name] = (
+            f"{name}-{fingerprint(members, roles, data_fingerprint(readable))}.scores.json"
+        )
         scores[name] = cached_scores(plan.work / files[name], readable, read)
     return files, HeldOut(scores["development"], scores["out_of_fold"]), scores["test"]
 
@@ -168,7 +174,9 @@ def _out_of_fold_reader(plan: Plan, pool: Sequence[MemberRecipe]) -> Callable[[R
     def read(record: Record) -> Scored:
         post, factors = record.post, {}
         for member in pool:
-            readings = [Reading(model(i), post.text, post.position) for i in unseen_by[member.name, post.id]]
+            readings = [
+                Reading(model(i), post.text, post.position) for i in unseen_by[member.name, post.id]
+            ]
             factors[member.name] = np.mean([reading.factors() for reading in readings], axis=0)
         return Scored(record, factors=factors)
 
@@ -186,7 +194,11 @@ def _score_splits(plan: Plan, bundle: Bundle, test: Sequence[Scored]) -> list[Re
         else:
             prediction = Prediction(error=why_unreadable(post.text))
         scored.append(Record(post, prediction=prediction, model=bundle.id))
-    files = {"train": plan.split.train, "development": plan.split.development, "test": plan.split.test}
+    files = {
+        "train": plan.split.train,
+        "development": plan.split.development,
+        "test": plan.split.test,
+    }
     for name, records in (files | {"test-scored": scored}).items():
         write_records(records.copy, plan.work / f"{name}.jsonl")
     return scored

@@ -32,7 +32,10 @@ class Scored:
 
     def predict(self, policy: Policy, attempt: Callable[[], bool] | None = None) -> Prediction:
         readings = Readings(
-            self.levels, self.factors, lambda name, level: list(self.words[name][level - 1]), attempt
+            self.levels,
+            self.factors,
+            lambda name, level: list(self.words[name][level - 1]),
+            attempt,
         )
         return decide(self.record.post.text, readings, policy)
 
@@ -82,7 +85,9 @@ def cached_scores(
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             rows = [
                 {
-                    "post": {n: getattr(each.record.post, n) for n in ("id", "text", "author", "extra")},
+                    "post": {
+                        n: getattr(each.record.post, n) for n in ("id", "text", "author", "extra")
+                    },
                     "labels": each.record.labels.to_json(),
                     "levels": each.levels,
                     "factors": each.factors,

@@ -1,0 +1,91 @@
+"""Pictures every tab and dialog of the demo: xvfb-run python docs/take_screenshots.py FOLDER.
+
+Set QT_SCALE_FACTOR=2 for 200%. The manual's pictures in docs/images are among the results.
+"""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
+
+from trident_app.dialogs.action import ActionDialog
+from trident_app.dialogs.passphrases import ChangePassphraseDialog, NewProjectDialog, UnlockDialog
+from trident_app.main import set_up
+from trident_app.preferences import Preferences
+from trident_app.window import MainWindow
+from trident_core.domain.assets import asset_path
+
+DIALOGS = (
+    *("factors", "history", "export", "settings", "site", "handover", "split"),
+    *("audit", "erase", "paste", "keys", "card", "about"),
+)
+
+
+def picture_everything(theme: str, folder: Path) -> None:
+    window = MainWindow(Preferences(theme=theme))
+    window.resize(1366, 700)  # what is left of 768 under a title bar and a task bar
+    window.show()
+
+    def shot(name: str, widget: QWidget = window) -> None:
+        QTest.qWait(250)
+        widget.grab().save(str(folder / f"{name}-{theme}.png"))
+
+    def dialog(name: str, opens: Callable[[], object]) -> None:
+        def take() -> None:
+            shown = QApplication.activeModalWidget()
+            assert isinstance(shown, QDialog)
+            shot(f"dialog-{name}", shown)
+            shown.reject()
+
+        QTimer.singleShot(300, take)
+        opens()
+
+    shot("welcome")
+    dialog("import", partial(window.open_path, asset_path("demo/posts.jsonl")))
+    dialog("new", NewProjectDialog(window, Path("March.trident"), "", print).run)
+    dialog("unlock", UnlockDialog(window, "Open March", print, "A. Reviewer").run)
+    dialog("passphrase", ChangePassphraseDialog(window, bool, print).run)
+    window.run("demo")
+    space = window.workspace
+    assert space is not None
+    key = space.session.project.keys_of(["D37"])[0]
+    space.open_in_review(key)
+    space.review.post.editor.chips[-1].pointed_at.emit()
+    shot("review")
+    for name in DIALOGS:
+        dialog(name, partial(window.run, name))
+    dialog("action", ActionDialog(window, space.session, key, "escalated").run)
+
+    window.run("tab_1")
+    while space.compare.worker.busy:
+        QTest.qWait(50)
+    for place, name in enumerate(("compare", "adjudicate", "agreement")):
+        space.compare.pages.setCurrentIndex(place)
+        shot(name)
+    dialog("edit-gold", space.compare.posts.post.edit)
+    for place, name in ((2, "followup"), (3, "overview")):
+        window.run(f"tab_{place}")
+        shot(name)
+    window.run("blind")
+    space.review.queue.filters_button.click()
+    shot("blind")
+    window.run("blind")
+    window.run("lock")
+    shot("locked")
+    window.close()
+
+
+if __name__ == "__main__":
+    application = QApplication([])
+    set_up(application)
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = home
+        for each in ("light", "dark"):
+            picture_everything(each, Path(sys.argv[1]))

@@ -1,0 +1,60 @@
+"""The list of keys, the model card and the About box."""
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QTextBrowser, QWidget
+
+from trident_app import TITLE
+from trident_app.commands import COMMANDS
+from trident_app.dialogs.base import Dialog, tell
+from trident_app.widgets.plain import TextTable
+from trident_app.wording import NO_DIAGNOSIS
+from trident_core import __version__
+from trident_core.inference.bundle import Bundle
+
+
+class _CardView(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """A card comes with a bundle from anywhere, so it may load nothing."""
+        return b""
+
+
+def show_keys(parent: QWidget) -> None:
+    dialog, table = (
+        Dialog(parent, "Keyboard shortcuts", None, "Close", width=560),
+        TextTable("Shortcuts"),
+    )
+    rows = [
+        [command.title.rstrip("…"), command.hint] for command in COMMANDS.values() if command.keys
+    ]
+    table.fill(["Does", "Key"], rows)
+    table.setMinimumHeight(440)
+    dialog.add(table, "Tab reaches every chip and chart. On a chip, Space removes or restores it.")
+    dialog.run()
+
+
+def show_card(parent: QWidget, bundle: Bundle) -> None:
+    dialog, view = (
+        Dialog(parent, f"About the model {bundle.id}", None, "Close", width=820),
+        _CardView(openLinks=False),
+    )
+    view.setAccessibleName("Model card")
+    features = QTextDocument.MarkdownFeature
+    view.document().setDocumentMargin(14)
+    view.document().setMarkdown(
+        bundle.card(), features.MarkdownDialectGitHub | features.MarkdownNoHTML
+    )
+    view.setMinimumHeight(500)
+    dialog.add(view)
+    dialog.run()
+
+
+def show_about(parent: QWidget) -> None:
+    tell(
+        parent,
+        f"{TITLE} {__version__}",
+        "Offline review of posts that may show suicide risk, after the TRIDENT system of Shelat et al. 2026.",
+        NO_DIAGNOSIS,
+        "It uses Qt through PySide6, under the LGPL version 3. A stand-alone build has the licences of "
+        "all its libraries in its licences folder.",
+    )

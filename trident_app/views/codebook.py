@@ -1,0 +1,102 @@
+"""The codebook beside the post: the definition in focus, and a search of all of them."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from trident_app.commands import with_key
+from trident_app.widgets.plain import (
+    STRETCH,
+    Field,
+    card,
+    column,
+    frame,
+    label,
+    scrolling,
+    show_text,
+)
+from trident_app.wording import one_line
+from trident_core.domain.codebook import ENTRIES, EVIDENCE_RULE, Entry, search_entries
+from trident_core.domain.labels import Span
+
+_EVIDENCE = Entry("Evidence", EVIDENCE_RULE, "")
+_ALL = (*ENTRIES.values(), _EVIDENCE)
+
+
+def kind_of(entry: Entry) -> str:
+    if entry.code:
+        return f"{'● Protective' if entry.protective else '▲ Risk'} factor · {entry.code}"
+    return "How to mark it" if entry is _EVIDENCE else "Risk level"
+
+
+def title_of(entry: Entry) -> str:
+    return entry.name[0].upper() + entry.name[1:]
+
+
+class CodebookPanel(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.less_reliable: frozenset[str] = frozenset()
+        self._entries: list[Entry] = []
+        self.title, self._kind = label(role="title", wrap=True), label(role="muted")
+        self.definition, self._boundaries = label(wrap=True), label(role="muted", wrap=True)
+        self.quote, self._warning = label(wrap=True), label(role="alert", wrap=True)
+        self.quote.setContentsMargins(8, 6, 8, 6)
+        self.quote.setProperty("role", "notice")
+        self.search = Field("Search the codebook", with_key("Search the codebook", "codebook"))
+        self.search.setClearButtonEnabled(True)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Codebook")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        parts = (
+            self.title,
+            self._kind,
+            self.definition,
+            self.quote,
+            self._warning,
+            self._boundaries,
+        )
+        body = card(
+            scrolling(column(*parts, STRETCH, spacing=7)),
+            frame(role="rule"),
+            self.search,
+            self.list,
+        )
+        for place, share in ((0, 3), (3, 2)):
+            body.layout().setStretch(place, share)  # type: ignore[union-attr]
+        self.setLayout(column(body))
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.list.setFocus)
+        self.list.currentRowChanged.connect(self._row_chosen)
+        self._filter("")
+        self.show_entry(_EVIDENCE.name)
+
+    def show_entry(self, name: str, spans: Sequence[Span] = ()) -> None:
+        entry = ENTRIES.get(name, _EVIDENCE)
+        self.title.setText(title_of(entry))
+        self._kind.setText(kind_of(entry))
+        self.definition.setText(entry.definition)
+        calls = (
+            ["Also this level:", *(f"• {call}" for call in entry.close_calls)]
+            if entry.close_calls
+            else []
+        )
+        show_text(self._boundaries, "\n\n".join(filter(None, (entry.boundaries, "\n".join(calls)))))
+        show_text(self.quote, "\n".join(f"“{one_line(span.text, 300)}”" for span in spans[:3]))
+        weak = "The model is less reliable on this factor: its measured F1 is under 0.5."
+        show_text(self._warning, weak if name in self.less_reliable else "")
+
+    def _filter(self, query: str) -> None:
+        self.list.clear()
+        self._entries = search_entries(query, _ALL)
+        for entry in self._entries:
+            self.list.addItem(f"{kind_of(entry)[0]} {entry.name}" if entry.code else entry.name)
+        if not self._entries:
+            self.list.addItem("Nothing has those words.")
+        elif query:
+            self.list.setCurrentRow(0)
+
+    def _row_chosen(self, place: int) -> None:
+        if 0 <= place < len(self._entries):
+            self.show_entry(self._entries[place].name)

@@ -1,0 +1,230 @@
+"""The queue: search, filters, the list and progress."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QCompleter, QGridLayout, QProgressBar, QWidget
+
+from trident_app.commands import with_key
+from trident_app.session import Session
+from trident_app.widgets.count_charts import LEVEL_NAMES
+from trident_app.widgets.plain import Choice, Field, button, card, column, frame, label, row
+from trident_app.widgets.post_list import PostList
+from trident_app.wording import counted
+from trident_core.domain.codebook import FACTORS
+from trident_core.project.index import NOT_SCORED, QueueFilter
+
+SEARCH_DELAY_MS = 180
+_OWN_STATUSES = {
+    "Any status": "",
+    "To review": "to review",
+    "Reviewed by you": "reviewed",
+    "Skipped": "skipped",
+}
+_OTHER_STATUSES = {
+    "Second look": "second look",
+    "Open follow-up": "follow-up",
+    "Reviewed by others": "by others",
+}
+_ORDERS = {
+    "By risk": "risk",
+    "By author": "author",
+    "Newest first": "newest",
+    "As imported": "imported",
+}
+_BLIND_ORDERS = {"Shuffled": "risk", "By author": "author", "Newest first": "newest"}
+
+
+class QueuePanel(QWidget):
+    emptied = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._only: tuple[int, ...] | None = None
+        self.list = PostList(session, "Queue")
+        self.search = Field("Search posts", with_key("Search", "search"))
+        self.search.setClearButtonEnabled(True)
+        self.level = Choice(
+            "Level",
+            [
+                ("Any level", None),
+                *((name, level) for level, name in reversed(LEVEL_NAMES.items())),
+            ],
+        )
+        self.factor = Choice("Factor", [("Any factor", ""), *((name, name) for name in FACTORS)])
+        self.factor.view().setMinimumWidth(320)
+        self.status, self.order = Choice("Status"), Choice("Order")
+        self.author = Field("Author", "Any author")
+        self.author.setClearButtonEnabled(True)
+        grid = QGridLayout(spacing=6)
+        for place, part in enumerate((self.status, self.level, self.author, self.factor)):
+            grid.addWidget(part, *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
+        grid.setContentsMargins(0, 0, 0, 0)
+        self._filters = frame(grid)
+        self._filters.hide()
+        self.filters_button = button("Filters", self._toggle_filters)
+        self.filters_button.setCheckable(True)
+
+        self.scope = label(role="muted", wrap=True)
+        self.clear_button = button("Show all", self.clear_filters, "quiet")
+        self.unscored_button = button("", self._show_unscored, "quiet")
+        self.sort_button = button(
+            with_key("New scores: sort by risk", "refresh"), self.sort_again, "primary"
+        )
+        self.progress, self._bar = label(role="muted", wrap=True), QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Posts reviewed")
+        top = (
+            row(self.search, self.filters_button, spacing=6),
+            self._filters,
+            row(self.scope, self.clear_button, self.order, spacing=4, grow=0),
+        )
+        bottom = (self.sort_button, self.unscored_button, self._bar, self.progress)
+        self.setLayout(column(card(*top, self.list, *bottom, grow=3)))
+
+        self._typing = QTimer(self, singleShot=True, interval=SEARCH_DELAY_MS)
+        self._typing.timeout.connect(self.apply)
+        for field in (self.search, self.author):
+            field.textChanged.connect(self._typed)
+            field.returnPressed.connect(self._finish_typing)
+        for choice in (self.level, self.factor, self.status, self.order):
+            choice.activated.connect(self.sort_again)
+        session.case_changed.connect(self._show_progress)
+        session.scoring.scored.connect(self._scores_arrived)
+
+    def reset(self) -> None:
+        """Offers only what the mode allows: in blind mode a filter would give the model away."""
+        session = self._session
+        self.status.offer(
+            (_OWN_STATUSES | ({} if session.blind else _OTHER_STATUSES)).items(), self.status.value
+        )
+        self.order.offer((_BLIND_ORDERS if session.blind else _ORDERS).items(), self.order.value)
+        for choice in (self.level, self.factor):
+            choice.setVisible(not session.blind)
+            if session.blind:
+                choice.setCurrentIndex(0)
+        self._only = None
+        completer = QCompleter(session.index.authors, self.author)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.author.setCompleter(completer)
+        self.sort_again()
+
+    def wanted(self) -> QueueFilter:
+        return QueueFilter(
+            self.search.text(),
+            self.level.value,
+            self.factor.value,
+            self.status.value,
+            self.author.text().strip(),
+            self.order.value,
+            self._only,
+        )
+
+    def apply(self, keep_place: bool = True) -> None:
+        """The only thing that moves rows, and only the reviewer calls for it."""
+        self._typing.stop()
+        session, wanted, before = self._session, self.wanted(), self.list
+        current = (
+            int(before.keys[before.current_row]) if keep_place and before.current_row >= 0 else -1
+        )
+        keys = session.index.select(wanted, session.cut, session.blind)
+        self.list.set_keys(keys, by_author=wanted.order == "author")
+        filtered = replace(wanted, order="risk") != QueueFilter()
+        if self._only is None:
+            self.scope.setText(
+                f"{len(keys):,} of {len(session.index.keys):,}"
+                if filtered
+                else counted(len(keys), "post")
+            )
+        self.clear_button.setVisible(filtered)
+        self.sort_button.hide()
+        self._show_progress()
+        if not len(keys):
+            self.emptied.emit()
+        elif not self.list.go_to_key(current):
+            self.list.go_to_row(int(np.argmin(session.index.reviewed[keys])))
+
+    def sort_again(self) -> None:
+        self.apply(keep_place=False)
+        if not self._filters.isAncestorOf(self.focusWidget() or self) and not self.order.hasFocus():
+            self.list.setFocus()
+
+    def clear_filters(self) -> None:
+        self._reset_filters()
+        self.apply()
+        self.list.setFocus()
+
+    def show_only(self, title: str, keys: tuple[int, ...]) -> None:
+        self._reset_filters()
+        self._only = keys
+        self.scope.setText(title)
+        self.sort_again()
+
+    def empty_out(self) -> None:
+        """Lets go of every post, before some are erased."""
+        self.list.set_keys(np.array([], dtype=np.int64))
+        self.emptied.emit()
+
+    def open(self, key: int) -> None:
+        if not self.list.go_to_key(key):
+            self.clear_filters()
+            self.list.go_to_key(key)
+
+    def go_on(self) -> bool:
+        """To the next post that is not reviewed, round to the top if need be."""
+        todo = np.flatnonzero(~self._session.index.reviewed[self.list.keys])
+        todo = todo[todo != self.list.current_row]
+        if len(todo):
+            self.list.go_to_row(int(todo[np.searchsorted(todo, self.list.current_row) % len(todo)]))
+        return bool(len(todo))
+
+    def _reset_filters(self) -> None:
+        self._only = None
+        self.search.clear()
+        self.author.clear()
+        for choice in (self.level, self.factor, self.status):
+            choice.setCurrentIndex(0)
+
+    def _typed(self) -> None:
+        self._typing.start()
+
+    def _finish_typing(self) -> None:
+        self.apply()
+        self.list.setFocus()
+
+    def _toggle_filters(self) -> None:
+        self._filters.setVisible(self.filters_button.isChecked())
+
+    def _show_unscored(self) -> None:
+        self._reset_filters()
+        self.level.choose(NOT_SCORED)
+        self.filters_button.setChecked(True)
+        self._toggle_filters()
+        self.sort_again()
+
+    def _scores_arrived(self) -> None:
+        self.sort_button.setVisible(
+            not self._session.blind and self.order.value in ("risk", "author")
+        )
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        index, blind = self._session.index, self._session.blind
+        done, others, total = int(index.reviewed.sum()), int(index.by_others.sum()), len(index.keys)
+        self._bar.setRange(0, max(1, total))
+        self._bar.setValue(done)
+        self.progress.setText(
+            f"{done:,} of {total:,} reviewed"
+            + (f", {others:,} more by others" if others and not blind else "")
+        )
+        unscored = (
+            0
+            if blind
+            else int(((index.model_level == NOT_SCORED) & (index.decided_level < 0)).sum())
+        )
+        self.unscored_button.setText(
+            f"Not scored, for a person to read: {unscored:,}" if unscored else ""
+        )
+        self.unscored_button.setVisible(bool(unscored))

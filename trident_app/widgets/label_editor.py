@@ -1,0 +1,216 @@
+"""A post with its level, evidence and factors, all editable. It keeps no state of record."""
+
+import itertools
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
+
+from trident_app.commands import with_key
+from trident_app.dialogs.factor_picker import FactorPicker
+from trident_app.widgets.chips import Chip, LevelButton, Look
+from trident_app.widgets.flow import FlowLayout
+from trident_app.widgets.plain import button, column, empty, frame, label, row, show_text
+from trident_app.widgets.post_text import Mark, PostText
+from trident_app.wording import one_line
+from trident_core.domain.codebook import ENTRIES, FACTORS, Level
+from trident_core.domain.labels import Labels, Prediction, Span
+
+HOW_TO_MARK = "Select words with the mouse, or with Shift and the arrow keys, then press E."
+
+
+class LabelEditor(QWidget):
+    changed = Signal(object)
+    pointed_at = Signal(str, object)  # a codebook entry's name, and the spans that show it
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.labels = Labels(None, (), ())
+        self._prediction = Prediction()
+        self._decided = False
+        self._weak: frozenset[str] = frozenset()
+        self.chips: list[Chip] = []
+
+        self.text = PostText(with_key("Show the post", "reveal"))
+        self.text.revealed.connect(self._fill_chips)
+        self.levels = [LevelButton(level) for level in Level]
+        for each in self.levels:
+            each.clicked.connect(partial(self.set_level, each.level))
+            each.pointed_at.connect(partial(self._point_at, each.level.label))
+        self.explanation = label(role="muted", wrap=True)
+        self._hint = label(role="alert", wrap=True)
+        self._hint.hide()
+
+        grid = QGridLayout(verticalSpacing=2)
+        self._rows = {kind: FlowLayout() for kind in ("evidence", "risk", "protective")}
+        self._holders = {kind: frame(flow) for kind, flow in self._rows.items()}
+        for top, (kind, holder) in enumerate(self._holders.items()):
+            title = label(kind.capitalize(), "muted")
+            title.setMinimumHeight(self.fontMetrics().height() + 14)
+            grid.addWidget(title, top, 0, Qt.AlignmentFlag.AlignTop)
+            grid.addWidget(holder, top, 1)
+        self._adders = (
+            button(with_key("+ Evidence", "add_evidence"), self.add_evidence, "quiet"),
+            button(with_key("+ Factor", "factors"), self.pick_factor, "quiet"),
+        )
+        for top, adder in enumerate(self._adders):
+            grid.addWidget(adder, top, 2, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        grid.setColumnStretch(1, 1)
+        levels = row(*self.levels, spacing=2)
+        self.setLayout(
+            column(self.text, self._hint, levels, self.explanation, grid, spacing=6, grow=0)
+        )
+
+    def present(
+        self,
+        labels: Labels,
+        prediction: Prediction | None,
+        decided: bool,
+        less_reliable: frozenset[str] = frozenset(),
+    ) -> None:
+        """What differs from `prediction` is a person's choice even before it is `decided`."""
+        self.labels, self._decided, self._weak = labels, decided, less_reliable
+        self._prediction = prediction or Prediction()
+        chances, model = self._prediction.probabilities, self._prediction.labels
+        for each in self.levels:
+            look = (
+                self._look(each.level == model.level) if each.level == labels.level else Look.PLAIN
+            )
+            each.present(look, chances[each.level] if chances else None)
+        self.hint("")
+        self._fill_chips()
+        self._mark()
+
+    def hint(self, message: str) -> None:
+        show_text(self._hint, message)
+
+    def set_level(self, level: Level) -> None:
+        self._change(replace(self.labels, level=level))
+        self._point_at(level.label)
+
+    def add_evidence(self) -> None:
+        span = self.text.view.take_selection()
+        if span is None:
+            self.read()
+            return
+        kept = (old for old in self.labels.evidence or () if not old.overlaps(span.start, span.end))
+        self._change(replace(self.labels, evidence=(*kept, span)))
+
+    def remove_evidence(self) -> None:
+        start, end = self.text.view.cursor_range()
+        spans = self.labels.evidence or ()
+        kept = tuple(span for span in spans if not span.overlaps(start - 1, end + 1))
+        if kept == spans and len(spans) > 1:
+            self.hint("Put the cursor in a highlight first, or remove its chip below.")
+        else:
+            self._change(replace(self.labels, evidence=kept if kept != spans else ()))
+
+    def read(self) -> None:
+        self.text.reveal()
+        self.text.view.setFocus()
+        self.hint(HOW_TO_MARK)
+
+    def pick_factor(self) -> None:
+        picker = FactorPicker(self, self.labels.factors or ())
+        if picker.run() and picker.chosen:
+            self.toggle_factor(picker.chosen)
+
+    def toggle_factor(self, name: str) -> None:
+        """Words selected when a factor is added become its sentence."""
+        factors = set(self.labels.factors or ()) ^ {name}
+        selected = self.text.view.take_selection() if name in factors else None
+        shown = (selected,) if selected else self._prediction.labels.factor_evidence.get(name, ())
+        sentences = {**self.labels.factor_evidence, name: shown}
+        self._change(replace(self.labels, factors=tuple(factors), factor_evidence=sentences))
+        self._point_at(name)
+
+    def _toggle_span(self, span: Span) -> None:
+        self._change(replace(self.labels, evidence=tuple(set(self.labels.evidence or ()) ^ {span})))
+
+    def _change(self, labels: Labels) -> None:
+        if labels != self.labels:
+            self.changed.emit(labels)
+
+    def _look(self, suggested: bool) -> Look:
+        return Look.SUGGESTED if suggested and not self._decided else Look.DECIDED
+
+    def _fill_chips(self) -> None:
+        focused = QApplication.focusWidget()
+        place = (
+            self.chips.index(focused)
+            if isinstance(focused, Chip) and focused in self.chips
+            else None
+        )
+        for flow in self._rows.values():
+            empty(flow)
+        self.chips = []
+        model = self._prediction.labels
+        for span in () if self.text.covered else self.labels.evidence or ():
+            look = self._look(span in (model.evidence or ()))
+            chip = Chip(
+                one_line(span.text, 60),
+                "evidence",
+                look,
+                "" if span.placed else "not found in the post",
+            )
+            chip.toggle_asked.connect(partial(self._toggle_span, span))
+            chip.clicked.connect(partial(self.text.view.go_to, span))
+            self._add(chip, "evidence")
+        for name in FACTORS:
+            present, suggested = name in (self.labels.factors or ()), name in (model.factors or ())
+            if present or suggested:
+                kind = "protective" if ENTRIES[name].protective else "risk"
+                look = self._look(suggested) if present else Look.REMOVED
+                chip = Chip(
+                    name,
+                    kind,
+                    look,
+                    "less reliable" if look is Look.SUGGESTED and name in self._weak else "",
+                )
+                chip.toggle_asked.connect(partial(self.toggle_factor, name))
+                chip.pointed_at.connect(partial(self._point_at, name))
+                self._add(chip, kind)
+        for kind, flow in self._rows.items():
+            if not flow.count():
+                hidden = kind == "evidence" and self.text.covered
+                nothing = label("Hidden" if hidden else "None", "muted")
+                nothing.setContentsMargins(4, 7, 0, 7)
+                flow.addWidget(nothing)
+                nothing.show()
+        order = [self.levels[-1], *self.chips, *self._adders]
+        for before, after in itertools.pairwise(order):
+            QWidget.setTabOrder(before, after)
+        if place is not None:
+            order[min(place + 1, len(order) - 1)].setFocus()
+
+    def _add(self, chip: Chip, kind: str) -> None:
+        self._rows[kind].addWidget(chip)
+        chip.show()
+        self.chips.append(chip)
+
+    def _spans_of(self, name: str) -> tuple[Span, ...]:
+        if name in FACTORS:
+            return self.labels.factor_evidence.get(
+                name
+            ) or self._prediction.labels.factor_evidence.get(name, ())
+        is_current = self.labels.level is not None and self.labels.level.label == name
+        return (self.labels.evidence or ()) if is_current else ()
+
+    def _point_at(self, name: str) -> None:
+        spans = self._spans_of(name)
+        self._mark(spans if name in FACTORS else ())
+        if spans:
+            self.text.view.go_to(spans[0])
+        self.pointed_at.emit(name, () if self.text.covered else spans)
+
+    def _mark(self, sentences: tuple[Span, ...] = ()) -> None:
+        suggested = self._prediction.labels.evidence or ()
+        marks = [
+            (
+                span,
+                Mark.SUGGESTED if self._look(span in suggested) is Look.SUGGESTED else Mark.DECIDED,
+            )
+            for span in self.labels.evidence or ()
+        ]
+        self.text.view.set_marks([*marks, *((span, Mark.SENTENCE) for span in sentences)])

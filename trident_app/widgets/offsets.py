@@ -1,0 +1,47 @@
+"""Maps between a post's code points and a Qt document's positions. The post is the truth."""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+
+MAX_STACKED_MARKS = 6
+MAX_PARAGRAPH = 2_000
+_BREAKS = "\n\r\v\f\x85\u2028\u2029"
+_DROPPED = "\ufeff\ufdd0\ufdd1\ufffc"
+
+
+class ShownText:
+    """What a document can hold unchanged and lay out quickly.
+
+    Qt counts an emoji as two, a CRLF as one and a byte-order mark as none, and stalls on endless
+    paragraphs and on towers of combining marks.
+    """
+
+    def __init__(self, text: str) -> None:
+        pieces, self._positions = [], [0]
+        self.marks_hidden = False
+        marks = paragraph = 0
+        for index, character in enumerate(text):
+            shown, kind = character, unicodedata.category(character)
+            marks = marks + 1 if kind in ("Mn", "Me", "Mc", "Cf") else 0
+            if character in _BREAKS:
+                shown = "" if text[index : index + 2] == "\r\n" else "\n"
+            elif character in _DROPPED:
+                shown = ""
+            elif marks > MAX_STACKED_MARKS:
+                shown, self.marks_hidden = "", True
+            elif kind == "Cc" and character != "\t":
+                shown = "\ufffd"
+            elif paragraph >= MAX_PARAGRAPH * (1 if character == " " else 1.2):
+                shown += "\n"
+            paragraph = 0 if shown.endswith("\n") else paragraph + len(shown)
+            pieces.append(shown)
+            self._positions.append(self._positions[-1] + len(shown) + (shown[:1] > "\uffff"))
+        self.text = "".join(pieces)
+
+    def position(self, offset: int) -> int:
+        return self._positions[min(offset, len(self._positions) - 1)]
+
+    def offsets(self, start: int, end: int) -> tuple[int, int]:
+        """The code points that a selection covers, without what is invisible at its edges."""
+        first = bisect_right(self._positions, start) - 1
+        return first, max(first, min(bisect_left(self._positions, end), len(self._positions) - 1))

@@ -1,0 +1,50 @@
+"""The `trident` command."""
+
+import multiprocessing
+import sys
+from typing import Annotated
+
+import typer
+
+from trident_core import __version__
+from trident_core.cli import files, measuring, models
+from trident_core.cli.options import with_groups
+from trident_core.cli.output import say
+from trident_core.domain.errors import TridentError
+from trident_core.faults import describe
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for _command in (
+    files.score,
+    measuring.evaluate,
+    measuring.compare,
+    measuring.agreement,
+    files.import_,
+    files.export,
+    files.convert,
+    models.train,
+    models.ablate,
+    models.download,
+    models.doctor,
+):
+    app.command(_command.__name__.rstrip("_"))(with_groups(_command))
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    version: Annotated[bool, typer.Option("--version", help="Print the release.")] = False,
+) -> None:
+    """Score, compare and convert posts offline. The model suggests; a person decides."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    multiprocessing.freeze_support()
+    try:
+        app(arguments, prog_name="trident")
+    except Exception as error:
+        say(f"trident: {describe(error)}")
+        sys.exit(1 if isinstance(error, TridentError | OSError) else 3)

@@ -1,0 +1,166 @@
+"""Teams without a server: a packet is a small project, and merging is a union of rows."""
+
+import random
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, Connection, Table, insert, select, true
+
+from trident_core.domain.errors import InputError
+from trident_core.project import audit, schema
+from trident_core.project.annotations import check_rater_name, conflicts, mark_heads
+from trident_core.project.database import EXTENSION
+from trident_core.project.importing import ImportReport, PostAdder
+from trident_core.project.store import Project, chunks
+
+ASSIGNEE = "assignee"
+_SHARED_SETTINGS = ("secret", "protocol", "contacts", "sensitivity", "model")
+
+
+@dataclass(frozen=True)
+class MergeReport:
+    posts: int
+    annotations: int
+    actions: int
+    erased: int
+    conflicts: int
+
+    def __str__(self) -> str:
+        erased = (
+            f" Left out because they were erased: {self.erased:,} posts." if self.erased else ""
+        )
+        return (
+            f"New: {self.posts:,} posts, {self.annotations:,} edits and {self.actions:,} actions.{erased} "
+            f"Posts with differing decisions, waiting in Compare: {self.conflicts:,}."
+        )
+
+
+def deal(authors: dict[int, str | None], people: int, overlap: float) -> list[list[int]]:
+    """Everyone gets the overlap. The rest goes out by author, so that histories stay together."""
+    keys = sorted(authors)
+    shared = set(random.Random(len(keys)).sample(keys, round(overlap * len(keys))))
+    by_author: dict[str | int, list[int]] = {}
+    for key in keys:
+        if key not in shared:
+            by_author.setdefault(authors[key] or key, []).append(key)
+    hands = [list(shared) for _ in range(people)]
+    for posts in sorted(by_author.values(), key=len, reverse=True):
+        min(hands, key=len).extend(posts)
+    return [sorted(hand) for hand in hands]
+
+
+def _copy_rows(
+    source: Connection,
+    target: Connection,
+    table: Table,
+    keys: dict[int, int],
+    only: ColumnElement[bool],
+) -> int:
+    found = source.execute(select(table).where(table.c.post.in_(list(keys)), only)).mappings()
+    rows = [{**row, "post": keys[row["post"]]} for row in found]
+    return target.execute(insert(table).prefix_with("OR IGNORE"), rows).rowcount if rows else 0
+
+
+def _copy(
+    source: Project,
+    target: Project,
+    db: Connection,
+    keys: Sequence[int],
+    tables: dict[Table, ColumnElement[bool]],
+    progress: Callable[[int, int], None],
+) -> tuple[ImportReport, dict[Table, int]]:
+    report, added, done = ImportReport(), dict.fromkeys(tables, 0), 0
+    adder = PostAdder(target, db, report)
+    for chunk in chunks(keys):
+        posts = source.posts(chunk)
+        new_keys = adder.add([(f"post {post.id}", post) for post in posts.values()])
+        mapping = {old: new for old, new in zip(posts, new_keys, strict=True) if new}
+        with source.reading() as reader:
+            for table, only in tables.items():
+                added[table] += _copy_rows(reader, db, table, mapping, only)
+        mark_heads(db, mapping.values())
+        progress(done := done + len(chunk), len(keys))
+    return report, added
+
+
+def split_into_packets(
+    project: Project,
+    keys: Sequence[int],
+    people: Sequence[str],
+    overlap: float,
+    folder: Path,
+    passphrase: str,
+    by: str,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Path]:
+    """A packet holds no gold and nobody else's labels, so that the overlap is independent."""
+    names = [check_rater_name(name) for name in people]
+    paths = [
+        folder / (re.sub(r"[^\w -]", "_", f"{project.path.stem} - {n}") + EXTENSION) for n in names
+    ]
+    if not names or len({path.name.casefold() for path in paths}) < len(names):
+        raise InputError("Name each colleague once.")
+    if not passphrase:
+        raise InputError("Packets need a passphrase.")
+    if not keys or not 0 <= overlap <= 1:
+        raise InputError("Packets need posts, and an overlap from 0 to 100%.")
+    with project.reading() as db:
+        authors = {
+            row.key: row.author
+            for row in db.execute(select(schema.posts.c.key, schema.posts.c.author))
+        }
+    hands = deal({key: authors[key] for key in keys}, len(names), overlap)
+
+    made: list[Path] = []
+    try:
+        for name, path, hand in zip(names, paths, hands, strict=True):
+            with Project(path, passphrase, create=True) as packet:
+                made.append(path)
+                for setting in _SHARED_SETTINGS:
+                    if (value := project.setting(setting)) is not None:
+                        packet.set_setting(setting, value)
+                packet.set_setting(ASSIGNEE, name)
+                tables: dict[Table, ColumnElement[bool]] = {
+                    schema.predictions: true(),
+                    schema.actions: true(),
+                    schema.annotations: schema.annotations.c.source == name,
+                }
+                with packet.writing() as db:
+                    _copy(project, packet, db, hand, tables, progress)
+        audit.log(project, by, "export", f"{len(keys):,} posts, as packets for {', '.join(names)}")
+    except BaseException:
+        for path in made:
+            path.unlink(missing_ok=True)
+        raise
+    return made
+
+
+def merge_packet(
+    project: Project,
+    path: Path,
+    passphrase: str | None,
+    by: str,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> MergeReport:
+    """Adds what the packet has and the project lacks, whole or not at all."""
+    if path.resolve() == project.path:
+        raise InputError("A project cannot be merged into itself.")
+    tables = (schema.predictions, schema.annotations, schema.actions, schema.audit)
+    with Project(path, passphrase) as packet, project.writing() as db:
+        with packet.reading() as reader:
+            keys = reader.scalars(select(schema.posts.c.key)).all()
+            general = reader.execute(select(schema.audit).where(schema.audit.c.post.is_(None)))
+            events = [dict(row) for row in general.mappings()]
+        report, added = _copy(packet, project, db, keys, dict.fromkeys(tables, true()), progress)
+        if report.refused:
+            raise InputError(f"{path.name}, {report.problems[0]}. Nothing was merged.")
+        if events:
+            db.execute(insert(schema.audit).prefix_with("OR IGNORE"), events)
+        edits, acts = added[schema.annotations], added[schema.actions]
+        if report.added or edits or acts:
+            audit.record(
+                db, by, "merge", f"{report.added:,} posts, {edits:,} edits, {acts:,} actions"
+            )
+    return MergeReport(report.added, edits, acts, report.erased, len(conflicts(project)))
