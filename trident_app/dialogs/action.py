@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QDateTimeEdit, QPlainTextEdit, QWidget
 
 from trident_app.dialogs.base import Dialog
 from trident_app.session import Session
-from trident_app.widgets.plain import Choice, Field, column, frame, label, row, scrolling
+from trident_app.widgets.plain import STRETCH, Choice, Field, column, frame, label, row, scrolling
 from trident_app.wording import action_line, one_line
 from trident_core.domain.posts import now
 from trident_core.domain.triage import ACTIONS, OPEN_ACTIONS, Action
@@ -47,9 +47,11 @@ class ActionDialog(Dialog):
             tabChangesFocus=True, placeholderText="What was done, and what comes next"
         )
         self.note.setFixedHeight(80)
-        guidance = scrolling(column(label(site_guidance(session.project), wrap=True), margin=10))
+        guidance = scrolling(
+            column(label(site_guidance(session.project), wrap=True), STRETCH, margin=10)
+        )
         self.guidance = frame(column(guidance), "notice")
-        self.guidance.setMinimumHeight(190)
+        self.guidance.setFixedHeight(190)
         if last:
             self.add(label(f"Now: {action_line(last)}", "muted", wrap=True))
         self.add_form(

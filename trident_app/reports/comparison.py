@@ -5,7 +5,6 @@ from PySide6.QtCore import QSize
 from trident_app.reports.document import Document
 from trident_app.session import Session
 from trident_app.widgets.compare_charts import ConfusionMatrix, ReliabilityPlot
-from trident_core.domain.codebook import Level
 from trident_core.metrics import tables
 from trident_core.project.comparison import DISAGREEMENTS, Comparison
 
@@ -19,10 +18,8 @@ def _disagreements(session: Session, comparison: Comparison, with_text: bool) ->
     texts = {post.id: post.text for post in posts.values()}
     rows = []
     for post in ids[:MOST_LISTED]:
-        levels = (int(side[tally.ids.index(post)]) for side in tally.levels)
-        rows.append(
-            [post, *(Level(n).label if n >= 0 else "" for n in levels), *[texts[post]] * with_text]
-        )
+        levels = [level.label for level in tally.levels_of(post) or ()] or ["", ""]
+        rows.append([post, *levels, *[texts[post]] * with_text])
     header = ["Post", "Reference", "Compared", *["Text"] * with_text]
     return tables.Table(f"The {len(rows)} most severe of {len(ids):,} disagreements", header, rows)
 

@@ -55,7 +55,8 @@ class CompareTab(QWidget):
         self.who.setMinimumContentsLength(24)
         self.who.activated.connect(self._show_agreement)
         self.pages = QTabWidget()
-        self.pages.setAccessibleName("Parts of the comparison")
+        for part in (self.pages, self.pages.tabBar()):
+            part.setAccessibleName("Parts of the comparison")
         self.pages.addTab(self.summary, "Summary")
         self.pages.addTab(self.posts, "Posts")
         self.pages.addTab(

@@ -1,5 +1,6 @@
 """The queues of a comparison, beside the post that is open."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from trident_app.session import Session
 from trident_app.views.compare_post import ComparedPost, Side
 from trident_app.widgets.plain import STRETCH, Choice, card, label, row
-from trident_app.widgets.post_list import PostList
+from trident_app.widgets.post_list import PostList, RowText
 from trident_app.wording import one_line
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.triage import percent
@@ -16,6 +17,7 @@ from trident_core.project import comparison as named
 from trident_core.project.annotations import standing_decisions
 from trident_core.project.comparison import Comparison
 from trident_core.project.sources import LabelSource, labels_from
+from trident_core.project.store import ADJUDICATED
 
 _WHEN_EMPTY = {
     named.DISAGREEMENTS: "These two sources differ on no post that both labelled.",
@@ -42,6 +44,7 @@ class PostsPage(QWidget):
         self.setLayout(layout)
         self.queue.activated.connect(self.show_queue)
         self.list.opened.connect(self._open)
+        self.list.retitle = self._both_levels
         self.post.saved.connect(self._go_on)
 
     def present(self, comparison: Comparison, keep_rows: bool) -> None:
@@ -86,6 +89,17 @@ class PostsPage(QWidget):
         self.queue.offer(
             [(f"{name} ({len(ids):,})", name) for name, ids in self._queues.items()], chosen
         )
+
+    def _both_levels(self, key: int, text: RowText) -> RowText:
+        """Here a row shows the two sides, not the state of the review."""
+        case = self._session.case(key)
+        settled = any(each.status == ADJUDICATED for each in case.annotations.values())
+        text = replace(text, state="✓" if settled else "")
+        levels = self._comparison and self._comparison.summary.tally.levels_of(case.post.id)
+        if not levels or self.queue.value == named.CONFLICTS:
+            return text
+        title = " → ".join(dict.fromkeys(level.label for level in levels))
+        return replace(text, level=max(levels), decided=True, title=title)
 
     def _side(self, source: LabelSource, key: int) -> Side:
         given = labels_from(self._session.project, source, [key]).get(key)

@@ -23,7 +23,7 @@ _MEANINGS = {
     "risk_f1": "weighted F1",
     "evidence_f1": "phrase F1",
     "factor_f1": "macro F1",
-    "composite": "0.4, 0.3, 0.3",
+    "composite": "all three",
 }
 
 

@@ -15,7 +15,7 @@ from trident_app.views.review import ReviewTab
 from trident_app.wellbeing import Sitting
 from trident_app.widgets.notices import Notices
 from trident_app.widgets.plain import STRETCH, button, column, label, row, show_text, tooltip
-from trident_app.wording import one_line
+from trident_app.wording import counted, one_line
 from trident_core.project.index import Keys
 
 TABS = ("Review", "Compare", "Follow-up", "Overview")
@@ -153,7 +153,7 @@ class Workspace(QWidget):
 
     def _limit_reached(self, count: int) -> None:
         self._suggest_break(
-            f"You have reached your limit of {count} severe posts. More are hidden until you have had a break."
+            f"You have reached your limit of {counted(count, 'severe post')}. More are hidden until you have had a break."
         )
 
     def _break_due(self, minutes: int) -> None:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtWidgets import QLayout, QLayoutItem
 
-GAP = 5
+GAP = 2
 
 
 class FlowLayout(QLayout):

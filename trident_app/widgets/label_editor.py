@@ -42,7 +42,8 @@ class LabelEditor(QWidget):
         self._hint = label(role="alert", wrap=True)
         self._hint.hide()
 
-        grid = QGridLayout(verticalSpacing=2)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
         self._rows = {kind: FlowLayout() for kind in ("evidence", "risk", "protective")}
         self._holders = {kind: frame(flow) for kind, flow in self._rows.items()}
         for top, (kind, holder) in enumerate(self._holders.items()):
@@ -213,4 +214,4 @@ class LabelEditor(QWidget):
             )
             for span in self.labels.evidence or ()
         ]
-        self.text.view.set_marks([*marks, *((span, Mark.SENTENCE) for span in sentences)])
+        self.text.view.set_marks([*((span, Mark.SENTENCE) for span in sentences), *marks])

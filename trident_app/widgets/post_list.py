@@ -1,5 +1,6 @@
 """A list that holds only keys, and fetches posts as their rows are drawn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -160,6 +161,7 @@ class PostList(QTableView):
         self._session = session
         self.keys: Keys = np.array([], dtype=np.int64)
         self._by_author = False
+        self.retitle: Callable[[int, RowText], RowText] = lambda key, text: text
         self.setAccessibleName(name)
         self.setModel(_Model(self))
         self.setItemDelegate(_Delegate(self))
@@ -176,7 +178,8 @@ class PostList(QTableView):
         session.scoring.scored.connect(self._repaint)
 
     def text_at(self, row: int) -> RowText:
-        return row_text(self._session, int(self.keys[row]), self._by_author)
+        key = int(self.keys[row])
+        return self.retitle(key, row_text(self._session, key, self._by_author))
 
     def set_keys(self, keys: Keys, by_author: bool = False) -> None:
         self.model().beginResetModel()

@@ -31,18 +31,15 @@ def _format(mark: Mark) -> QTextCharFormat:
     fill, line, ink = {
         Mark.DECIDED: (colours.evidence, _Underline.NoUnderline, colours.text),
         Mark.SUGGESTED: (colours.suggested_evidence, _Underline.DashUnderline, colours.text),
-        Mark.SENTENCE: (None, _Underline.SingleUnderline, colours.accent),
+        Mark.SENTENCE: (colours.selected, _Underline.SingleUnderline, colours.accent),
         Mark.MISSED: (colours.suggested_evidence, _Underline.WaveUnderline, colours.alert),
         Mark.EXTRA: (colours.selected, _Underline.DashUnderline, colours.accent),
     }[mark]
     style = QTextCharFormat()
-    if fill:
-        style.setBackground(QColor(fill))
+    style.setBackground(QColor(fill))
     if line != _Underline.NoUnderline:
         style.setUnderlineStyle(line)
         style.setUnderlineColor(QColor(ink))
-    if mark is Mark.SENTENCE:
-        style.setForeground(QColor(ink))
     return style
 
 
@@ -117,7 +114,7 @@ class TextView(QTextEdit):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and getattr(self, "_marks", ()):
+        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_marks"):
             self.set_marks(self._marks)
 
 

@@ -70,6 +70,7 @@ class Timeline(Chart):
 
     def set_points(self, points: Sequence[Point], current: int | None = None) -> None:
         self._points, self._current = points, current
+        self._focused = next((n for n, point in enumerate(points) if point.key == current), 0)
         if self._detailed:
             self._factors = [
                 name for name in FACTORS if any(name in point.factors for point in points)

@@ -17,7 +17,7 @@ def softmax(logits: Floats) -> Floats:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 * (1 + np.tanh(logits / 2))
+    return np.asarray(0.5 * (1 + np.tanh(logits / 2)))
 
 
 def most_severe(by_window: Floats) -> Floats:

@@ -10,17 +10,24 @@ from trident_core.exchange.native import Records, all_columns, cell_text, flat
 from trident_core.exchange.rows import ReadOptions, Row
 
 BATCH_ROWS = 2_000
+_DAMAGED = "it is damaged, or not a Parquet file"
 
 
 def _batches(path: Path) -> Iterator[dict[str, list[Any]]]:
     from arro3.io import read_parquet
 
     with path.open("rb") as file:
+        # arro3 panics, with a message of its own, on a file that is cut short.
+        file.seek(max(0, path.stat().st_size - 4))
+        if file.read() != b"PAR1":
+            raise InputError(_DAMAGED)
         try:
             for batch in read_parquet(file):
                 yield {name: batch.column(name).to_pylist() for name in batch.column_names}
-        except Exception:  # arro3 raises the base class
-            raise InputError("it is damaged, or not a Parquet file") from None
+        except (GeneratorExit, KeyboardInterrupt):
+            raise
+        except BaseException:  # a Rust panic is no Exception
+            raise InputError(_DAMAGED) from None
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Row]:

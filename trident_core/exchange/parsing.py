@@ -122,9 +122,9 @@ class RowParser:
         extra = {name: _portable(given[name]) for name in layout.others}
         # A user's own column may share its name with one of ours.
         for role in ("model", "annotations", "classes"):
-            if role in cells and not isinstance(structured(cells[role]), dict | list):
-                if not is_blank(value := cells.pop(role)):
-                    extra[layout.roles[role]] = _portable(value)
+            if not isinstance(structured(cells.get(role, [])), dict | list):
+                value = cells.pop(role)
+                extra |= {} if is_blank(value) else {layout.roles[role]: _portable(value)}
 
         if self._purpose is Purpose.POSTS:
             for role in (*columns.LABEL_ROLES, "classes"):

@@ -87,11 +87,18 @@ def read(path: Path, options: ReadOptions) -> Iterator[Row]:
                 yield replace(row, implied=implied) if as_authors else row
 
 
+def _cell_parts(value: str) -> Iterator[str]:
+    for start in range(0, len(value), CELL_CHARACTERS):
+        part = value[start : start + CELL_CHARACTERS]
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        looks_rich = part.startswith("<r>") and part.endswith("</r>")
+        yield from (part[:-1], part[-1]) if looks_rich else (part,)
+
+
 def _split_long_cells(row: dict[str, Any]) -> dict[str, Any]:
     for name, value in list(row.items()):
-        if isinstance(value, str) and len(value) > CELL_CHARACTERS:
-            starts = range(0, len(value), CELL_CHARACTERS)
-            row[name], *rest = (value[start : start + CELL_CHARACTERS] for start in starts)
+        if isinstance(value, str) and (len(value) > CELL_CHARACTERS or value.startswith("<r>")):
+            row[name], *rest = _cell_parts(value)
             row |= {f"{name} (continued {n})": part for n, part in enumerate(rest, 1)}
     return row
 
@@ -105,7 +112,7 @@ def write_table(path: Path, names: Sequence[str], rows: Iterable[dict[str, Any]]
     sheet = book.add_worksheet("Posts")
     bold = book.add_format({"bold": True, "bottom": 1})
     for column, name in enumerate(names):
-        sheet.write_string(0, column, name, bold)
+        sheet.write_string(0, column, f"{name} " if name.endswith("</r>") else name, bold)
         sheet.set_column(column, column, _WIDTHS.get(name.removeprefix("model_"), 14))
     number = 0
     for number, row in enumerate(rows, 1):
@@ -114,9 +121,7 @@ def write_table(path: Path, names: Sequence[str], rows: Iterable[dict[str, Any]]
         for column, value in enumerate(map(row.get, names)):
             if type(value) in (int, float) and abs(value or 0) < 1e15:
                 sheet.write_number(number, column, value)
-            elif (text := cell_text(value)).startswith("<r>"):  # else taken for markup
-                sheet.write_rich_string(number, column, "<", "r", text[2:])
-            elif text:
+            elif text := cell_text(value):
                 sheet.write_string(number, column, text)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, number, len(names) - 1)

@@ -25,7 +25,9 @@ class Figure:
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> Floats:
     top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+    result = np.full(top.shape, otherwise)
+    np.divide(top, bottom, out=result, where=bottom != 0)
+    return result
 
 
 def share(part: int, whole: int, why_undefined: str) -> Figure:

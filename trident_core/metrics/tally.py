@@ -1,5 +1,6 @@
 """Two sources of labels, lined up post by post. Every score is a function of these counts."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -94,6 +95,12 @@ class Tally:
 
     def where(self, mask: NDArray[np.bool_]) -> list[str]:
         return [self.ids[row] for row in np.flatnonzero(mask)]
+
+    def levels_of(self, post: str) -> tuple[Level, Level] | None:
+        row = bisect_left(self.ids, post)
+        if self.ids[row : row + 1] != [post] or not self.has_level[row]:
+            return None
+        return Level(self.levels[0][row]), Level(self.levels[1][row])
 
     def counts_by_author(self) -> Floats:
         """A row for each author. Rows add, so a resample is a weighted sum of them."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -22,6 +23,8 @@ Keys = NDArray[np.int64]
 NOT_SCORED, WAITING, UNDECIDED = -1, -2, -1
 NO_TIME = np.iinfo(np.int64).min
 MAX_SEARCH_WORDS = 20
+# Where the chances of a severe level are nearly equal, Ideation comes before Indicator.
+TIE_BREAK = 0.03
 _STATUS = {DRAFT: 1, SKIPPED: 2, CONFIRMED: 3}
 
 Status = Literal["", "to review", "reviewed", "skipped", "second look", "follow-up", "by others"]
@@ -164,7 +167,7 @@ class QueueIndex:
             return np.array([key])
         keys = np.flatnonzero(self.author == self.author[key])
         dated = (self.time[keys] != NO_TIME).all()
-        return keys[np.lexsort((self.position[keys], self.time[keys] * dated))]
+        return np.take(keys, np.lexsort((self.position[keys], self.time[keys] * dated)))
 
     def select(self, wanted: QueueFilter, cut: float, blind: bool = False) -> Keys:
         """In blind mode, nothing from the model or other raters filters or orders the queue."""
@@ -173,7 +176,7 @@ class QueueIndex:
             keep &= self._among(self._search(wanted.search))
         if wanted.author:
             keep &= self.author == self._author_codes.get(wanted.author, -2)
-        statuses = {
+        statuses: dict[str, Callable[[], NDArray[np.bool_]]] = {
             "to review": lambda: ~self.reviewed,
             "reviewed": lambda: self.reviewed,
             "skipped": lambda: self.status == _STATUS[SKIPPED],
@@ -217,8 +220,9 @@ class QueueIndex:
         A person's level overrules that chance, and posts still waiting come last.
         """
         model, decided = self.model_level[keys], self.decided_level[keys]
-        urgency = np.select([model == NOT_SCORED, model == WAITING], [2.0, -0.5], self.severe[keys])
-        settled = np.array([0.0, 0.1, 1.1, 1.2])[decided]
+        chance = self.severe[keys] + TIE_BREAK * self.higher[keys]
+        urgency = np.select([model == NOT_SCORED, model == WAITING], [2.0, -0.5], chance)
+        settled = np.array([0.0, 0.1, 0.8, 0.81])[decided]
         return np.where(decided >= 0, settled, urgency)
 
     def _search(self, query: str) -> list[int]:

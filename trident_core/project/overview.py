@@ -19,6 +19,7 @@ _DURATIONS = {
     "1 to 3 min": 180,
     "Over 3 min": np.inf,
 }
+_PERIOD_NAMES = {"D": "%d %b", "W": "%d %b", "M": "%b %y", "Y": "%Y", "10Y": "%Ys"}
 Groups = dict[str, Keys]
 
 
@@ -43,18 +44,12 @@ def _over_time(index: QueueIndex) -> dict[str, dict[int, Keys]]:
         index.time[keys].astype("datetime64[us]"),
         np.maximum(index.level[keys], NOT_SCORED),
     )
-    for unit, spelling in (
-        ("D", "%d %b"),
-        ("W", "%d %b"),
-        ("M", "%b %y"),
-        ("Y", "%Y"),
-        ("10Y", "%Ys"),
-    ):
+    for unit in _PERIOD_NAMES:
         periods = times.astype(f"datetime64[{unit}]")
         if len(span := np.arange(periods.min(), periods.max() + 1)) <= MAX_PERIODS:
             break
     return {
-        period.item().strftime(spelling): {
+        period.item().strftime(_PERIOD_NAMES[unit]): {
             level: keys[(periods == period) & (levels == level)] for level in (NOT_SCORED, *Level)
         }
         for period in (span if len(span) <= MAX_PERIODS else np.unique(periods))

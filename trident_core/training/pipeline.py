@@ -116,6 +116,10 @@ def _spec(member: MemberRecipe, files: Sequence[str], tokenizer: str) -> MemberS
     return MemberSpec(files=tuple(files), tokenizer=tokenizer, **shared)
 
 
+def job_member(job: Job) -> Member:
+    return Member(_spec(job.member, [MODEL_FILE], TOKENIZER_FILE), job.folder)
+
+
 def _assemble(plan: Plan) -> Bundle:
     folder = plan.work / "bundle"
     shutil.rmtree(folder, ignore_errors=True)
@@ -168,8 +172,7 @@ def _out_of_fold_reader(plan: Plan, pool: Sequence[MemberRecipe]) -> Callable[[R
 
     @cache
     def model(index: int) -> Member:
-        job = plan.jobs[index]
-        return Member(_spec(job.member, [MODEL_FILE], TOKENIZER_FILE), job.folder)
+        return job_member(plan.jobs[index])
 
     def read(record: Record) -> Scored:
         post, factors = record.post, {}

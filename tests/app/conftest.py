@@ -1,0 +1,58 @@
+import shutil
+
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.app.driver import Driver, fill
+from tests.helpers import PASSPHRASE
+from trident_app.main import set_up
+from trident_app.opening import demo_path
+from trident_app.preferences import Preferences
+from trident_app.scoring import wait_for_workers
+from trident_app.window import MainWindow
+from trident_core.project.demo import build_demo
+from trident_core.project.store import Project
+
+
+@pytest.fixture(scope="session")
+def styled(qapp):
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    set_up(qapp)
+
+
+@pytest.fixture
+def app(styled, qtbot):
+    window = MainWindow(Preferences(name="Ana"))
+    with qtbot.waitActive(window):
+        window.show()
+    yield Driver(window)
+    if window.workspace:
+        window.workspace.session.unsaved.clear()
+    window.close()
+    window.deleteLater()
+    wait_for_workers()
+
+
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "built.trident"
+    build_demo(path)
+    return path
+
+
+@pytest.fixture
+def demo(app, built_demo):
+    shutil.copy(built_demo, demo_path())
+    app.do("demo")
+    return app
+
+
+@pytest.fixture
+def clinic(app, built_demo, tmp_path):
+    """The demo's posts in an encrypted project, opened by Ana."""
+    path = tmp_path / "clinic.trident"
+    shutil.copy(built_demo, path)
+    with Project(path, None) as project:
+        project.change_passphrase(PASSPHRASE)
+    app.do(lambda: app.window.open_path(path), fill(passphrase=PASSPHRASE))
+    return app

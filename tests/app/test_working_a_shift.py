@@ -1,0 +1,199 @@
+import time
+
+from PySide6.QtCore import QDateTime
+from PySide6.QtWidgets import QLineEdit
+
+from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
+from tests.helpers import PASSPHRASE
+from trident_app.reports.clinical import author_summary, handover_sheet
+from trident_core.domain.codebook import Level
+from trident_core.project import audit, comparison
+
+
+def unlock(app, passphrase):
+    app.window.lock_screen.passphrase.setText(passphrase)
+    click(app.window.lock_screen, "Unlock")
+
+
+def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
+    def site(dialog):
+        assert dialog.measured.rowCount() == 3
+        dialog.texts["contacts"].setPlainText("<b>Ward</b> 7")
+        choose(dialog.sensitivity, "high")
+        accept(dialog)
+
+    def escalate(dialog):
+        assert "Ward" not in words(dialog)
+        choose(dialog.kind, "escalated")
+        assert "<b>Ward</b> 7" in words(dialog) and "contacts nobody" in words(dialog)
+        dialog.due.setDateTime(QDateTime.currentDateTime().addDays(-1))
+        dialog.note.setPlainText("told <i>Kim</i>")
+        accept(dialog)
+
+    clinic.do("site", site)
+    clinic.open("D37")
+    assert "chance of Behavior or Attempt" in words(clinic.post)
+    clinic.do(lambda: clinic.press("A"), escalate)
+    clinic.press("Return", "Ctrl+3")
+    followup = clinic.space.followup
+    assert followup.count.text() == "4 open, 2 overdue" and followup.current.post.id == "D37"
+
+    clinic.do(lambda: click(followup, "Handover"), accept, pick(tmp_path / "handover.pdf"))
+    assert (tmp_path / "handover.pdf").read_bytes().startswith(b"%PDF")
+    sheet = handover_sheet(clinic.session, with_text=False).html()
+    assert "by Ana" in sheet and "Suggests Attempt" in sheet and "told &lt;i&gt;Kim" in sheet
+    assert (
+        "goodbye" not in sheet
+        and "landlord" in author_summary(clinic.session, followup.current.key, True).html()
+    )
+
+    clinic.press("Ctrl+1")
+    before = clinic.open_id
+    clinic.press("N")
+    clinic.type("half typed")
+    clinic.press("Ctrl+L")
+    assert clinic.space is None and "alder" not in words(clinic.window)
+    unlock(clinic, "wrong")
+    assert "passphrase is wrong" in words(clinic.window)
+    unlock(clinic, PASSPHRASE)
+    assert (clinic.open_id, clinic.post.note.text(), clinic.session.sensitivity) == (
+        before,
+        "half typed",
+        "high",
+    )
+    clinic.press("Ctrl+3")
+    clinic.do(lambda: click(clinic.space.followup, "Resolve"), accept)
+    assert clinic.space.followup.count.text() == "3 open, 1 overdue"
+    assert [row[2] for row in audit.trail(clinic.session.project, 4)] == [
+        "action",
+        "export",
+        "decision",
+        "action",
+    ]
+    assert not any(b"landlord" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_two_reviewers_merge_and_their_difference_waits(clinic, tmp_path):
+    def split(dialog):
+        dialog.people.setPlainText("Bo\nCy")
+        dialog.overlap.setValue(100)
+        for field in (dialog.passphrase.first, dialog.passphrase.again):
+            field.setText("packet words")
+        accept(dialog)
+
+    def open_project(path, passphrase):
+        clinic.do(lambda: clinic.window.open_path(path), fill(passphrase=passphrase))
+
+    clinic.do("split", split, pick(tmp_path))
+    packets = [tmp_path / f"clinic - {name}.trident" for name in ("Bo", "Cy")]
+    for packet, key in zip(packets, "23", strict=True):
+        open_project(packet, "packet words")
+        clinic.open("D40")
+        clinic.press(key, "Return")
+    open_project(tmp_path / "clinic.trident", PASSPHRASE)
+    for packet in packets:
+        clinic.do("merge", pick(packet), fill(passphrase="packet words"))
+    clinic.open("D40")
+    assert "Bo decided Ideation" in words(clinic.post) and "Cy decided Behavior" in words(
+        clinic.post
+    )
+    assert "D40" in clinic.compare().comparison.queues[comparison.CONFLICTS]
+
+
+def test_an_idle_window_locks_even_over_a_dialog(clinic):
+    def walk_away(dialog):
+        clinic.window.idle_watch.last_activity = time.time() - 3_600
+        clinic.window.idle_watch.check()
+
+    clinic.do("history", walk_away)
+    wait_until(lambda: clinic.space is None)
+    assert "is locked" in words(clinic.window)
+
+
+def test_change_the_passphrase_back_up_erase_and_restore(clinic, tmp_path):
+    def change(dialog):
+        for field in (dialog.new.first, dialog.new.again):
+            field.setText("something new")
+        fill(current=PASSPHRASE)(dialog)
+
+    def erase(dialog):
+        accept(dialog)
+        dialog.findChild(QLineEdit).setText("erase")
+        accept(dialog)
+
+    clinic.do("passphrase", change)
+    clinic.do("backup", pick(tmp_path / "backup.trident"))
+    clinic.open("D37")
+    clinic.press("2")
+    clinic.do("erase", erase)
+    clinic.press("Ctrl+Z")
+    assert len(clinic.listed()) == 35 and "alder" not in clinic.session.index.authors
+    clinic.do("audit", accept, pick(tmp_path / "trail.csv"))
+    trail = (tmp_path / "trail.csv").read_text("utf-8")
+    assert "one author, 5 posts" in trail and "alder" not in trail and "D01" not in trail
+    clinic.do(
+        "restore",
+        pick(tmp_path / "backup.trident"),
+        pick(tmp_path / "back.trident"),
+        fill(passphrase="something new"),
+    )
+    assert len(clinic.listed()) == 40
+
+
+def test_timeline_and_overview_open_their_posts(demo):
+    demo.open("D37")
+    timeline = demo.post.timeline
+    timeline.grab()
+    assert ["a rise" in part.title for part in timeline.parts][:3] == [False, False, True]
+    timeline.setFocus()
+    demo.press("Right", "Return")
+    assert demo.open_id == "D01" and "0 of 40" in words(demo.queue)
+    demo.press("Ctrl+4")
+    chart = demo.space.overview.progress
+    chart.grab()
+    chart.setFocus()
+    demo.press("Down", "Return")
+    assert demo.space.tabs.currentIndex() == 0 and len(demo.listed()) == 10
+
+
+def test_a_hidden_post_shows_nothing_until_asked(demo):
+    demo.do("settings", lambda dialog: (choose(dialog.reveal, "hidden"), accept(dialog)))
+    demo.open("D38")
+    editor = demo.post.editor
+    assert not editor.text.view.isVisible() and "kill" not in words(demo.window)
+    assert "kill" not in "".join(chip.name for chip in editor.chips)
+    assert demo.queue.list.text_at(0).snippet == "Text hidden"
+    demo.press("Return")
+    assert editor.text.view.isVisible() and "0 of 40" in words(demo.queue)
+    demo.window.preferences.reveal = "evidence"
+    demo.press("J", "K")
+    assert "kill myself" in words(demo.post) and not editor.text.view.isVisible()
+
+
+def test_no_key_reaches_a_blanked_screen(demo):
+    demo.open("D38")
+    demo.press("F12")
+    assert demo.window.childAt(demo.window.rect().center()).parent() in (
+        demo.window,
+        *demo.window.blanker.covers,
+    )
+    demo.press("Return")
+    pause()
+    assert not demo.window.blanker.covers and "0 of 40" in words(demo.queue)
+
+
+def test_the_limit_on_severe_posts_and_break_reminders(demo):
+    preferences = demo.window.preferences
+    preferences.severe_limit, preferences.break_minutes = 1, 2
+    for post, covered in (("D38", False), ("D01", False), ("D12", True)):
+        demo.open(post)
+        assert demo.post.editor.text.covered is covered
+    assert demo.post.editor.labels.level == Level.ATTEMPT and "limit of 1" in words(
+        demo.space.notices
+    )
+    click(demo.space.notices, "Take a break")
+    demo.press("Space")
+    demo.window.sitting.minute_passed()
+    assert words(demo.space.notices) == ""
+    demo.window.sitting.minute_passed()
+    assert "2 minutes" in words(demo.space.notices)

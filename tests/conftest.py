@@ -1,0 +1,56 @@
+import os
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import trident_core  # noqa: F401 (telemetry off before anything loads onnxruntime)
+from trident_core.cli.main import main
+from trident_core.inference.bundle import open_bundle
+from trident_core.inference.scorer import Scorer
+from trident_core.project.store import Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keeps settings, logs and the demo out of the real home folder."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.delenv("TRIDENT_PASSPHRASE", raising=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    return Scorer(open_bundle())
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project(tmp_path / "plain.trident", None, create=True) as made:
+        yield made
+
+
+@pytest.fixture
+def trident(capsys):
+    """Runs the command, and gives its status, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return ended.value.code, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,114 @@
+import json
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+from tests.helpers import DEMO, POSTS, read
+from trident_core.domain.codebook import Level
+from trident_core.domain.errors import BundleError
+from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
+from trident_core.inference.bundle import open_bundle
+from trident_core.inference.scorer import Scorer
+from trident_core.inference.windows import Windower
+
+
+@pytest.fixture(scope="module")
+def windower():
+    bundle = open_bundle()
+    return Windower(
+        Tokenizer.from_file(str(bundle.folder / bundle.manifest.members[0].tokenizer)), 24
+    )
+
+
+def test_plain_statements_get_their_levels(scorer):
+    levels = [scorer.score(Post("", post["text"])).labels.level for post in POSTS]
+    assert levels == [Level.INDICATOR, Level.IDEATION, Level.ATTEMPT, None]
+
+
+def test_the_last_line_of_a_long_post_counts(scorer):
+    filler = "The bus was late again and the office was cold. I made soup and read a while. " * 60
+    labels = scorer.score(Post("", filler + "\nI want to kill myself.")).labels
+    assert labels.level >= Level.IDEATION
+    assert labels.evidence[-1].start > len(filler)
+
+
+@given(count=st.integers(1, 200), hint=st.sampled_from(["", "a hint"]))
+def test_windows_cover_every_token_and_overlap(windower, count, hint):
+    tokens = windower.tokenize("word " * count)
+    windows = windower.windows(tokens, hint)
+    assert {n for w in windows for n in range(w.first, w.last)} == set(range(count))
+    assert all(w.last - w.first <= 24 for w in windows)
+    assert all(windows[n].first < windows[n - 1].last for n in range(1, len(windows)))
+
+
+def test_answers_are_verbatim_and_do_not_depend_on_other_posts(scorer):
+    posts = [record.post for record in read(DEMO)][20:]
+    for record in scorer.score_all(reversed(posts), threads=2):
+        labels, text = record.prediction.labels, record.post.text
+        assert record.prediction == scorer.score(record.post)
+        assert set(labels.factor_evidence) == set(labels.factors or ())
+        assert bool(labels.evidence) == bool(labels.level)
+        for span in sum(labels.factor_evidence.values(), labels.evidence or ()):
+            assert text[span.start : span.end] == span.text
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (" \n", "empty"),
+        ("😢 ...", "no words"),
+        ("Ich will nicht mehr leben.", "English"),
+        ("quiero morir", "English"),
+        ("今天我很难过", "English"),
+        (
+            "The shop was shut when I got there, so I went home. La verdad es que ya no puedo más con esta vida.",
+            "Part of",
+        ),
+        ("x" * (MAX_POST_CHARACTERS + 1), "limit"),
+        ("help me " + "iamsotired" * 40, "garbled"),
+    ],
+    ids=range(8),
+)
+def test_what_the_model_cannot_read_is_never_indicator(scorer, text, reason):
+    prediction = scorer.score(Post("", text))
+    assert prediction.labels.level is None and reason in prediction.error
+
+
+@pytest.mark.parametrize("text", ["ugh im sooo done w all of it fr", "NA", "hopeless", "[SEP] hi"])
+def test_slang_and_short_posts_are_scored(scorer, text):
+    assert scorer.score(Post("", text)).error is None
+
+
+def test_a_failure_is_reported_without_the_post(caplog):
+    def router(text):
+        raise RuntimeError(text)
+
+    router.name = "broken"
+    prediction = Scorer(open_bundle(), router).score(Post("", POSTS[1]["text"]))
+    assert prediction.error == "The model failed on this post (RuntimeError)."
+    assert "RuntimeError" in caplog.text and "lonely" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({}, "does not match its hash"),
+        ({"format_version": 99}, "newer release"),
+        ({"codebook": "other"}, "another codebook"),
+        ({"hashes": {"../outside": "0"}}, "damaged"),
+        ({"members": []}, "not there"),
+    ],
+)
+def test_a_damaged_bundle_names_the_cause(tmp_path, change, cause):
+    shipped = open_bundle()
+    shutil.copytree(
+        shipped.folder, tmp_path / "model", copy_function=lambda _, to: shutil.copy(DEMO, to)
+    )
+    (tmp_path / "model/manifest.json").write_text(
+        json.dumps(shipped.manifest.model_dump() | change)
+    )
+    with pytest.raises(BundleError, match=cause):
+        Scorer(open_bundle(tmp_path / "model"))
