@@ -12,8 +12,6 @@ ROOT = HERE.parent
 BUILD, DIST = ROOT / "build", ROOT / "dist"
 APP = DIST / "trident-review"
 LIMIT_BYTES = 350_000_000
-# These wheels ship their debugging symbols. Stripping the others breaks their patched libraries.
-UNSTRIPPED = ("libpython*", "**/lib-dynload/*.so", "sqlcipher3/*.so", "zstandard/*.so", "arro3/*/*.so", "tokenizers/*.so")
 
 
 def run(*command: str | Path) -> str:
@@ -34,7 +32,20 @@ def build_application() -> None:
     for folder in (APP, *DIST.glob("*.app/Contents/Resources")):
         run(python, HERE / "collect_licences.py", folder)
     if sys.platform == "linux":
-        run("strip", "--strip-unneeded", *(p for pattern in UNSTRIPPED for p in (APP / "_internal").glob(pattern)))
+        shrink()
+
+
+def shrink() -> None:
+    # On Linux the two programs are the same bytes.
+    (APP / "trident").unlink()
+    (APP / "trident").symlink_to("trident-review")
+    # Many wheels ship debugging symbols. NumPy's patched libraries do not survive stripping.
+    libraries = [*APP.rglob("*.so"), *APP.rglob("libpython*")]
+    run(
+        "strip",
+        "--strip-unneeded",
+        *(p for p in libraries if p.resolve().parent.name != "numpy.libs"),
+    )
 
 
 def build_deb() -> Path:
@@ -52,7 +63,10 @@ def build_deb() -> Path:
     for name in ("trident", "trident-review"):
         (tree / "usr/bin" / name).symlink_to(f"/opt/trident-review/{name}")
 
-    version, architecture = run(APP / "trident", "--version").strip(), run("dpkg", "--print-architecture").strip()
+    version, architecture = (
+        run(APP / "trident", "--version").strip(),
+        run("dpkg", "--print-architecture").strip(),
+    )
     libraries = [n for n in (HERE / "debian-packages.txt").read_text().splitlines() if n[0] != "#"]
     glibc = run("getconf", "GNU_LIBC_VERSION").split()[1]
     (tree / "DEBIAN").mkdir()

@@ -18,7 +18,11 @@ def python_packages(target: Path) -> None:
         # Some wheels state their licence only in their metadata.
         (folder / "METADATA.txt").write_text(package.read_text("METADATA") or "", "utf-8")
         for file in package.files or ():
-            if NOTICE.search(str(file)) and file.suffix not in (".py", ".pyc") and file.locate().is_file():
+            if (
+                NOTICE.search(str(file))
+                and file.suffix not in (".py", ".pyc")
+                and file.locate().is_file()
+            ):
                 shutil.copyfile(file.locate(), folder / "-".join(file.parts[1:]))
     for folder in (sysconfig.get_path("stdlib"), sys.base_prefix):
         for file in Path(folder).glob("LICENSE.txt"):
@@ -27,7 +31,9 @@ def python_packages(target: Path) -> None:
 
 def system_libraries(application: Path, target: Path) -> None:
     names = [f"*/{path.name}" for path in (application / "_internal").glob("lib*.so*")]
-    owners = subprocess.run(["dpkg-query", "-S", *names], capture_output=True, text=True, check=False)
+    owners = subprocess.run(
+        ["dpkg-query", "-S", *names], capture_output=True, text=True, check=False
+    )
     for package in {line.split(":")[0] for line in owners.stdout.splitlines()}:
         for file in Path("/usr/share/doc", package).glob("copyright"):
             (target / package).mkdir(exist_ok=True)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-if Path(sys.executable).stem == "trident":
+if Path(sys.argv[0]).stem == "trident":
     from trident_core.cli.main import main as command
 
     command()

@@ -19,17 +19,22 @@ analysis = Analysis(
     excludes=[
         *("torch", "transformers", "pandas", "scipy", "sklearn", "onnx", "submitit"),
         *("trident_core.training", "trident_core.routing.router", "huggingface_hub", "hf_xet"),
-        *("tkinter", "sqlite3", "readline", "setuptools", "zstandard.backend_cffi", "pydantic.v1"),
+        *("tkinter", "sqlite3", "readline", "setuptools", "zstandard.backend_cffi", "yaml"),
         *("PySide6.QtNetwork", "PySide6.QtDBus", "onnxruntime.transformers"),
     ],
 )
 
-# Parts of Qt and onnxruntime that nothing here loads. Graphics drivers must be the system's own.
+if sys.platform == "linux":
+    # Qt's X11 and font libraries must match the desktop's, so only Python's own are shipped.
+    pythons = ("python3", "crypto.", "ssl.", "ffi.", "bz2.", "lzma.", "z.", "uuid.")
+    analysis.exclude_system_libraries([f"lib{name}*" for name in pythons])
+
+# Parts of Qt and onnxruntime that nothing here loads.
 UNUSED = re.compile(
     r"libonnxruntime\.(so|\d)|Qt6?(Quick|Qml|Pdf|Network|VirtualKeyboard|EglFS|EglFs)|opengl32sw"
     r"|translations|plugins/(tls|networkinformation|generic|egldeviceintegrations)"
     r"|platforms/(lib)?q(eglfs|linuxfb|minimal|vnc|vkkhr)|platformthemes/libqgtk|imageformats/(lib)?q(?!svg)"
-    r"|lib(gtk|gdk|cairo|pango|atk|atspi|epoxy|harfbuzz|stdc\+\+|gcc_s)|__pycache__"
+    r"|__pycache__"
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED.search(Path(entry[0]).as_posix())]

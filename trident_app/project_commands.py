@@ -50,7 +50,15 @@ class ProjectCommands:
     def _queue(self) -> list[int]:
         return list(self._workspace.review.queue.list.keys.tolist())
 
+    def _refuse_if_demo(self) -> None:
+        if not self._project.encrypted:
+            raise InputError(
+                "The demo is not encrypted, so it takes no other posts. "
+                "Use File › Open posts to start a project of your own."
+            )
+
     def add_posts(self) -> None:
+        self._refuse_if_demo()
         if path := choose_file(self._workspace, "Add posts or labels", POST_FILES):
             self.import_source(Source.of_file(path), path)
 
@@ -113,6 +121,7 @@ class ProjectCommands:
             )
 
     def merge(self) -> None:
+        self._refuse_if_demo()
         path = choose_file(self._workspace, "A packet to merge", PROJECT_FILES)
         if path is None:
             return
@@ -161,7 +170,8 @@ class ProjectCommands:
         )
         typed = Field("Type ERASE to go on")
         dialog.add(
-            f"This removes {counted(len(keys), 'post')} with every label, note and action. It cannot be "
+            f"This removes {counted(len(keys), 'post')} with every label, note and "
+            "action. It cannot be "
             "undone, and no import or packet will bring them back.",
             "Backups, packets and exports made earlier still hold them. Delete those yourself.",
         )

@@ -68,7 +68,7 @@ class MainWindow(QMainWindow):
             "paste": self._paste,
             "demo": self._open_demo,
             "reset_demo": self._reset_demo,
-            "restore": lambda: self._show_project(self._opener.backup()),
+            "restore": lambda: self.show_project(self._opener.backup()),
             "close": self.close_project,
             "quit": self.close,
             "lock": self.lock,
@@ -154,7 +154,7 @@ class MainWindow(QMainWindow):
         if path.suffix.lower() != EXTENSION:
             self._reporting(partial(self._import, Source.of_file(path), path))
         elif not self.workspace or self.workspace.session.project.path != path.resolve():
-            self._reporting(lambda: self._show_project(self._opener.project(path)))
+            self._reporting(lambda: self.show_project(self._opener.project(path)))
 
     def _choose_and_open(self) -> None:
         if path := choose_file(self, "Open posts or a project", OPENABLE_FILES):
@@ -178,13 +178,13 @@ class MainWindow(QMainWindow):
                 self._project_commands.import_source(source, path)
                 return
         if result := self._opener.posts(source, path):
-            self._show_project(result[0])
+            self.show_project(result[0])
             if self.workspace:
                 self.workspace.notices.post("done", str(result[1]))
 
     def _open_demo(self, afresh: bool = False) -> None:
         if self.close_project():
-            self._show_project(self._opener.demo(afresh))
+            self.show_project(self._opener.demo(afresh))
 
     def _reset_demo(self) -> None:
         if ask(
@@ -195,7 +195,7 @@ class MainWindow(QMainWindow):
         ):
             self._open_demo(afresh=True)
 
-    def _show_project(self, opened: Opened | None) -> None:
+    def show_project(self, opened: Opened | None) -> None:
         if opened is None:
             return
         project, reviewer = opened
@@ -245,7 +245,10 @@ class MainWindow(QMainWindow):
         unsaved = (self.workspace and not self.workspace.editing.retry()) or (
             self._locked and self._locked.unsaved
         )
-        warning = "Some edits could not be saved. Go back, make room on the disk and try again, or close and lose them."
+        warning = (
+            "Some edits could not be saved. Go back, make room on the disk and try again, or "
+            "close and lose them."
+        )
         if unsaved and not ask(
             self, "Lose unsaved edits?", warning, "Close and lose them", "Go back"
         ):
@@ -274,14 +277,15 @@ class MainWindow(QMainWindow):
         if not self.workspace:
             return
         dialogs = [dialog for dialog in self.findChildren(QDialog) if dialog.isVisible()]
-        if any(isinstance(dialog, TaskDialog) for dialog in dialogs):
-            self.blanker.blank()  # and lock at the first check after the work ends
-        elif dialogs:
+        if not dialogs:
+            self.lock()
+            return
+        self.blanker.blank()
+        # Work under way is left to end. The first check after it locks.
+        if not any(isinstance(dialog, TaskDialog) for dialog in dialogs):
             for dialog in reversed(dialogs):
                 dialog.reject()
             QTimer.singleShot(50, self, self._went_idle)
-        else:
-            self.lock()
 
     def _unlock(self, passphrase: str) -> None:
         if not (locked := self._locked):
@@ -289,7 +293,7 @@ class MainWindow(QMainWindow):
         try:
             project = run_task(self, "Unlocking", lambda _: Project(locked.path, passphrase))
             self._locked = None
-            self._show_project((project, locked.reviewer))
+            self.show_project((project, locked.reviewer))
         except TridentError as error:
             self._locked = locked
             self._screens.setCurrentWidget(self.lock_screen)

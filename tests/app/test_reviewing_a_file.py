@@ -158,6 +158,15 @@ def test_correcting_the_import_dialogs_guesses(clinic, tmp_path):
     assert "Ben decided Indicator" in words(clinic.post)
 
 
+@pytest.mark.parametrize("command", ["add_posts", "merge"])
+def test_the_unencrypted_demo_takes_no_real_posts(demo, command):
+    def refused(dialog):
+        assert "not encrypted" in words(dialog)
+        accept(dialog)
+
+    demo.do(command, refused)
+
+
 def test_a_full_disk_keeps_the_edit_on_screen(demo):
     demo.open("D38")
     project = demo.session.project

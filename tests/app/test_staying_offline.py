@@ -30,7 +30,7 @@ class Window(main.MainWindow):
 
 main.MainWindow, sys.argv = Window, ["trident-review", "--demo"]
 main.main()
-heavy = [name for name in ("torch", "transformers", "pandas", "huggingface_hub") if name in sys.modules]
+heavy = sorted({"torch", "transformers", "pandas", "huggingface_hub"} & set(sys.modules))
 print(json.dumps({"attempts": attempts, "heavy": heavy}))
 """
 

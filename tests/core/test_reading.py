@@ -47,6 +47,7 @@ def phrases(record):
         "sep=\t\nId\tTEXT\tDate\na\tCafé, shut\t3/13/26\nId\tTEXT\tDate\n",
         "id|message|timestamp|\ra|Café, shut|13 March 2026|\r",
         'id,text,date\na,"Café, shut",46094\n',
+        'id, text, date\n-,,(day)\na, "Café, shut", 2026/03/13\nTotal,,1\n',
     ],
 )
 def test_an_untidy_table_reads_like_a_clean_one(file, content):
@@ -57,6 +58,14 @@ def test_an_untidy_table_reads_like_a_clean_one(file, content):
         datetime(2026, 3, 13, tzinfo=UTC),
         {},
     )
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+@pytest.mark.parametrize(
+    "content", ['{"Text": "a"}\r\r{"text": "b"}', '[\n{"text": "a"},\n{"text": "b"}]']
+)
+def test_json_lists_and_lines_read_under_either_name(file, name, content):
+    assert [record.post.text for record in read(file(name, content))] == ["a", "b"]
 
 
 def test_text_that_looks_like_data_stays_text(file):

@@ -64,7 +64,8 @@ def test_answers_are_verbatim_and_do_not_depend_on_other_posts(scorer):
         ("quiero morir", "English"),
         ("今天我很难过", "English"),
         (
-            "The shop was shut when I got there, so I went home. La verdad es que ya no puedo más con esta vida.",
+            "The shop was shut when I got there, so I went home. La verdad es que ya no "
+            "puedo más con esta vida.",
             "Part of",
         ),
         ("x" * (MAX_POST_CHARACTERS + 1), "limit"),

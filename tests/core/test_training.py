@@ -23,33 +23,7 @@ from trident_core.training.recipe import DataRecipe, Fitting, load_recipe
 from trident_core.training.splits import split_by_author
 
 RECIPES = Path(__file__).parents[2] / "training"
-RECIPE = """
-name = "tiny"
-members = [
-  {{name = "risk", kind = "classifier", seeds = [1, 2], level_weight = 0.3}},
-  {{name = "heads", kind = "three_head", level_weight = 0.3, gives_evidence = true, crop_words = [10, 30]}},
-  {{name = "look", kind = "classifier", level_weight = 0.1, digest_words = 15, position_marker = true}},
-  {{name = "levels", kind = "level_entailment", level_weight = 0.3, epochs = 1}},
-  {{name = "tags", kind = "tagger", seeds = [1, 2], gives_evidence = true}},
-  {{name = "pool-a", kind = "factor_entailment", folds = 2, negatives = 2, gives_factors = true, class_balanced = true, epochs = 1}},
-  {{name = "pool-b", kind = "three_head", folds = 2, gives_factors = true}},
-]
-[defaults]
-encoder = '{encoder}'
-epochs = 8
-learning_rate = 3e-3
-head_learning_rate = 1e-2
-batch_tokens = 400
-freeze_embeddings = false
-[data]
-test = 0.2
-development = 0.2
-[decision]
-rules = ["completed act", "urgency", "preparation"]
-votes = 2
-span_confidence = 0.65
-router = '{router}'
-"""
+RECIPE = (Path(__file__).parents[1] / "fixtures/tiny-recipe.toml").read_text()
 
 
 @pytest.fixture(scope="module")

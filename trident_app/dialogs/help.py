@@ -53,8 +53,10 @@ def show_about(parent: QWidget) -> None:
     tell(
         parent,
         f"{TITLE} {__version__}",
-        "Offline review of posts that may show suicide risk, after the TRIDENT system of Shelat et al. 2026.",
+        "Offline review of posts that may show suicide risk, after the TRIDENT system of "
+        "Shelat et al. 2026.",
         NO_DIAGNOSIS,
-        "It uses Qt through PySide6, under the LGPL version 3. A stand-alone build has the licences of "
+        "It uses Qt through PySide6, under the LGPL version 3. A stand-alone build has "
+        "the licences of "
         "all its libraries in its licences folder.",
     )

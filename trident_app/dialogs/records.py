@@ -27,7 +27,8 @@ class AuditDialog(Dialog):
         self.add(
             self.table,
             label(
-                f"The latest {SHOWN_EVENTS:,} events are shown; the export has all. {NOT_ENCRYPTED}",
+                f"The latest {SHOWN_EVENTS:,} events are shown; the export has all. "
+                f"{NOT_ENCRYPTED}",
                 "muted",
                 wrap=True,
             ),
@@ -65,7 +66,10 @@ class HistoryDialog(Dialog):
         ]
         self.table = TextTable("Edits of this post", stretch=5)
         self.table.fill(["When", "Who", "Status", "Level", "Blind", "Note or reason"], edits)
-        legend = "Filled marks are decisions, outlined ones suggestions, and ▲ a rise. Each opens its post."
+        legend = (
+            "Filled marks are decisions, outlined ones suggestions, and ▲ a rise. Each opens "
+            "its post."
+        )
         page = column(
             label("This author", "heading"),
             self.timeline,

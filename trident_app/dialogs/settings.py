@@ -56,13 +56,15 @@ class SettingsDialog(Dialog):
         form.addRow("Model folder", row(self.model, button("Choose…", self._choose_model)))
         form.addRow("Attempt router", row(self.router, download))
         router = (
-            "The router is a local language model, by folder or name, that can only raise a level to Attempt."
+            "The router is a local language model, by folder or name, that can only "
+            "raise a level to Attempt."
             if router_available()
             else "The router needs the routing extra, which this install lacks."
         )
         self.add(
             label(
-                f"Another model scores every post again; earlier answers stay, for Compare. {router}",
+                "Another model scores every post again; earlier answers stay, for "
+                f"Compare. {router}",
                 "muted",
                 wrap=True,
             )
@@ -109,7 +111,8 @@ class SiteDialog(Dialog):
         ]
         self.sensitivity = Choice("Sensitivity", options, session.sensitivity)
         self.add(
-            "A post given as Indicator is marked for a second look when it has a real chance of being higher."
+            "A post given as Indicator is marked for a second look when it has a real "
+            "chance of being higher."
         )
         self.add_form({"Sensitivity": self.sensitivity})
         points = session.bundle.manifest.measured.operating_points if session.bundle else ()
@@ -132,7 +135,10 @@ class SiteDialog(Dialog):
             ],
         )
         self.measured.fit_height()
-        caveat = "Measured on the model's own test posts. Yours will differ. Flagged means above Indicator, not scored, or marked."
+        caveat = (
+            "Measured on the model's own test posts. Yours will differ. Flagged means above "
+            "Indicator, not scored, or marked."
+        )
         self.add(
             self.measured,
             label(

@@ -29,7 +29,8 @@ class SplitDialog(Dialog):
         self.overlap = QSpinBox(maximum=100, value=10, suffix="% of the posts go to everyone")
         self.passphrase = NewPassphrase("Packet passphrase")
         self.add(
-            "Each colleague opens their packet as a project, reviews it, closes it and hands the file "
+            "Each colleague opens their packet as a project, reviews it, closes it and "
+            "hands the file "
             "back for you to merge. Send the passphrase by another route."
         )
         self.add_form({"Colleagues": self.people, "Overlap": self.overlap, **self.passphrase.rows})

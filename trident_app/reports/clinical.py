@@ -62,7 +62,8 @@ def handover_sheet(session: Session, with_text: bool) -> Document:
     undecided = index.decided_level[keys] < 0
     document.paragraph(
         f"{counted(len(following), 'open follow-up')}. {int(undecided.sum()):,} of "
-        f"{counted(len(keys), 'post')} not reviewed, {len(index.waiting()):,} still waiting for the model."
+        f"{counted(len(keys), 'post')} not reviewed, {len(index.waiting()):,} still "
+        "waiting for the model."
     )
     document.table(
         Table("Open follow-ups, soonest first", _HEADER, [_row(c, with_text) for c in following]),

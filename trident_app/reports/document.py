@@ -70,7 +70,8 @@ class Document:
 
     def html(self, more_style: str = "") -> str:
         return (
-            f'<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><title>{escape(self._title)}</title>'
+            '<!DOCTYPE html><html lang="en"><head><meta '
+            f'charset="utf-8"><title>{escape(self._title)}</title>'
             f"<style>{_STYLE}{more_style}</style></head><body>{''.join(self._parts)}</body></html>"
         )
 

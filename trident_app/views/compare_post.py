@@ -33,7 +33,10 @@ from trident_core.project.annotations import adjudicate
 from trident_core.project.store import ADJUDICATED
 
 LAYERS = ("level", "evidence", "factors")
-LEGEND = "= on both sides, filled.   − only on the left (missed), wavy line.   + only on the right (extra), dashed line."
+LEGEND = (
+    "= on both sides, filled.   − only on the left (missed), wavy line.   + only on the "
+    "right (extra), dashed line."
+)
 
 
 @dataclass(frozen=True)

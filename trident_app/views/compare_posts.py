@@ -21,7 +21,9 @@ from trident_core.project.store import ADJUDICATED
 
 _WHEN_EMPTY = {
     named.DISAGREEMENTS: "These two sources differ on no post that both labelled.",
-    named.LIKELY_MISTAKES: "This lists posts on which a model is confident and the other side differs. There is none.",
+    named.LIKELY_MISTAKES: (
+        "This lists posts on which a model is confident and the other side differs. There is none."
+    ),
     named.LEAST_SURE: "Choose a model on one side to see where it is least sure.",
     named.CONFLICTS: "No post has differing decisions that are waiting for adjudication.",
 }

@@ -88,7 +88,8 @@ class SummaryPage(QWidget):
     def present(self, summary: Summary, reference: str, other: str) -> None:
         self.summary = summary
         self.coverage.setText(
-            f"{tables.coverage(summary, reference, other)} Click any cell, bar or row to open its posts."
+            f"{tables.coverage(summary, reference, other)} Click any cell, bar or row to "
+            "open its posts."
         )
         for name, figure in summary.scores.items():
             self.values[name].setText("–" if figure.value is None else f"{figure.value:.3f}")
@@ -103,7 +104,8 @@ class SummaryPage(QWidget):
         self.under_call_button.setVisible(bool(missed))
         self._axes.setText(f"Rows: {reference}. Columns: {other}.")
         self._calibration.setText(
-            f"How often it is right (up) when it is this sure (across). Calibration error: {summary.calibration_error}."
+            "How often it is right (up) when it is this sure (across). Calibration "
+            f"error: {summary.calibration_error}."
         )
         for chart in (self.confusion, self.reliability):
             chart.set_summary(summary)

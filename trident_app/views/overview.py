@@ -83,7 +83,9 @@ class OverviewTab(QWidget):
             f" Left out: {counted(seen.undated, 'post')} with no time." if seen.undated else ""
         )
         for chart, caption in {
-            self.progress: f"{counted(len(self._session.index.keys), 'post')}. Click a bar to open its posts.",
+            self.progress: (
+                f"{counted(len(self._session.index.keys), 'post')}. Click a bar to open its posts."
+            ),
             self.levels: _MIXED + undated,
             self.factors: _MIXED,
             self.durations: _NONE_YET

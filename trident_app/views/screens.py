@@ -51,10 +51,14 @@ class WelcomeScreen(QWidget):
         paste = button("Paste text…", partial(self.command_asked.emit, "paste"), "quiet")
         self._recent_title, self._recent = label("Recent projects", "heading"), column(spacing=0)
         purpose = (
-            "Review posts that may show suicide risk. A model on this machine suggests a level, the "
+            "Review posts that may show suicide risk. A model on this machine suggests a "
+            "level, the "
             "phrases behind it and psychosocial factors. You decide. No post leaves this machine."
         )
-        kinds = "Opens a project, a spreadsheet, CSV, JSON, Parquet, a Reddit dump or another tool's export."
+        kinds = (
+            "Opens a project, a spreadsheet, CSV, JSON, Parquet, a Reddit dump or another "
+            "tool's export."
+        )
         self.setLayout(
             _centred(
                 640,

@@ -153,7 +153,8 @@ class Workspace(QWidget):
 
     def _limit_reached(self, count: int) -> None:
         self._suggest_break(
-            f"You have reached your limit of {counted(count, 'severe post')}. More are hidden until you have had a break."
+            f"You have reached your limit of {counted(count, 'severe post')}. More are "
+            "hidden until you have had a break."
         )
 
     def _break_due(self, minutes: int) -> None:

@@ -122,7 +122,10 @@ class ReliabilityPlot(SummaryChart):
                 f"{len(each.ids):,}",
                 colours.muted,
             )
-            title = f"{each.low:.0%} to {each.high:.0%} sure, {each.accuracy:.0%} right: {counted(len(each.ids), 'post')}"
+            title = (
+                f"{each.low:.0%} to {each.high:.0%} sure, {each.accuracy:.0%} right: "
+                f"{counted(len(each.ids), 'post')}"
+            )
             parts.append(Part(QRectF(point(each.low, 1), point(each.high, 0)), title, each.ids))
         painter.setPen(QPen(QColor(colours.text), 1.2, Qt.PenStyle.DashLine))
         painter.drawLine(point(0.2, 0.2), point(1, 1))

@@ -201,8 +201,8 @@ class LabelEditor(QWidget):
     def _point_at(self, name: str) -> None:
         spans = self._spans_of(name)
         self._mark(spans if name in FACTORS else ())
-        if spans:
-            self.text.view.go_to(spans[0])
+        if spans and any(chip.hasFocus() and chip.name == name for chip in self.chips):
+            self.text.view.go_to(spans[0])  # a passing mouse does not scroll the text
         self.pointed_at.emit(name, () if self.text.covered else spans)
 
     def _mark(self, sentences: tuple[Span, ...] = ()) -> None:

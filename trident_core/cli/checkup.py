@@ -34,7 +34,10 @@ def _libraries() -> str:
 def _processor() -> str:
     features = import_module("numpy._core._multiarray_umath").__cpu_features__
     useful = [name for name in ("AVX2", "AVX512F", "AVX512VNNI", "ASIMDDP") if features.get(name)]
-    return f"{platform.machine()}, {os.cpu_count()} cores, {' '.join(useful) or 'no fast 8-bit arithmetic'}"
+    return (
+        f"{platform.machine()}, {os.cpu_count()} cores, "
+        f"{' '.join(useful) or 'no fast 8-bit arithmetic'}"
+    )
 
 
 def _model(folder: Path | None) -> str:

@@ -48,7 +48,8 @@ def score(
     say(f"Wrote {outcome.posts:,} posts to {output}.")
     if outcome.not_scored:
         say(
-            f"Not scored, and so for a person to read: {outcome.not_scored:,}. Each has an error that says why."
+            f"Not scored, and so for a person to read: {outcome.not_scored:,}. Each has "
+            "an error that says why."
         )
     for note in outcome.notes:
         say(note)

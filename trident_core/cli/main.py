@@ -1,5 +1,6 @@
 """The `trident` command."""
 
+import io
 import multiprocessing
 import sys
 from typing import Annotated
@@ -43,6 +44,8 @@ def _top(
 
 def main(arguments: list[str] | None = None) -> None:
     multiprocessing.freeze_support()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe may not take every character of a name
     try:
         app(arguments, prog_name="trident")
     except Exception as error:

@@ -43,7 +43,7 @@ def train(
         bool, typer.Option("--plan", help="Check and estimate, but do not train.")
     ] = False,
 ) -> None:
-    """Check the data, train, export, calibrate and measure a bundle. A rerun does what is missing."""
+    """Check the data, then train, calibrate and measure a bundle. A rerun does what is missing."""
     if out is None and not plan:
         raise InputError("Say where to write the bundle, with --out DIR.")
     with _training_extra():

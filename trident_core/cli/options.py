@@ -49,7 +49,8 @@ def reading(
         list[str] | None,
         _flag(
             "--column",
-            "Roles: text, title, id, author, time, position, level, evidence, factors. ROLE= means none.",
+            "Roles: text, title, id, author, time, position, level, evidence, factors. "
+            "ROLE= means none.",
             metavar="ROLE=NAME",
         ),
     ] = None,

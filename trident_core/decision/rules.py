@@ -7,10 +7,14 @@ from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Raise, Span
 from trident_core.domain.text import clause_around
 
-_ACT = r"(?:kill(?:ing)? myself|kms|end(?:ing)? (?:it|my life|things)|take my (?:own )?life|(?:commit )?suicide)"
+_ACT = (
+    r"(?:kill(?:ing)? myself|kms|end(?:ing)? (?:it|my life|things)|take my (?:own )?life|"
+    r"(?:commit )?suicide)"
+)
 _TIME = (
     r"(?:tonight|tomorrow|this weekend|next (?:week|month)|on my birthday"
-    r"|on (?:mon|tues|wednes|thurs|fri|satur|sun)day|in (?:\d+|an?|a few|two|three) (?:hour|day|week)s?)"
+    r"|on (?:mon|tues|wednes|thurs|fri|satur|sun)day|in (?:\d+|an?|a few|two|three) "
+    r"(?:hour|day|week)s?)"
 )
 _INTENT = r"(?:going to|gonna|will|i['’]?ll|plan(?:ning)? (?:to|on)|about to)"
 _I = r"\bi(?:['’]?ve| have| had)?(?: \w+ly| already| just| once| even)?"

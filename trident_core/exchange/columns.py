@@ -1,5 +1,6 @@
 """Guesses which column is which, and where a table's header is."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -10,6 +11,8 @@ from trident_core.domain.errors import InputError
 from trident_core.exchange.rows import MAX_COLUMNS, ReadOptions, Row
 
 HEADER_SEARCH_ROWS = 30
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count):?", re.IGNORECASE)
+_UNIT = re.compile(r"[-=`]+|\(.{1,20}\)")
 
 # Names in order of preference.
 _ALIASES = {
@@ -17,7 +20,9 @@ _ALIASES = {
     "title": "",
     "id": "id|row id|post id|message id|comment id|tweet id|uid",
     "author": "author|anon user id|author id|user id|user|username|author name|writer",
-    "time": "time|created utc|timestamp|datetime|date|created at|created|posted at|posted|post date",
+    "time": (
+        "time|created utc|timestamp|datetime|date|created at|created|posted at|posted|post date"
+    ),
     "position": "position",
     "level": "level|suicide risk|risk level|suicide risk level|risk|label",
     "evidence": "evidence|evidence for suicide risk level",
@@ -93,6 +98,14 @@ def _column_names(cells: Sequence[Any], place: str) -> list[str]:
     return names
 
 
+def _is_furniture(row: dict[str, Any], text_column: str | None) -> bool:
+    """A row of totals or units. It has no text, so no post can be lost with it."""
+    if text_column is None or not is_blank(row.get(text_column)):
+        return False
+    cells = [str(cell).strip() for cell in row.values() if not is_blank(cell)]
+    return bool(cells and _TOTAL.fullmatch(cells[0])) or all(map(_UNIT.fullmatch, cells))
+
+
 def table_rows(
     lines: Iterable[tuple[str, Sequence[Any]]], options: ReadOptions, even: bool = False
 ) -> Iterator[Row]:
@@ -110,6 +123,7 @@ def table_rows(
     start = _header_index([cells for _, cells in head], options) if options.header else -1
     place, header = head[start] if options.header else ("", [""] * widest)
     names = _column_names(header, place)
+    text_column = guess_roles(names, options.columns).get("text")
     unnamed = [name for name, cell in zip(names, header, strict=True) if is_blank(cell)]
     for place, cells in chain(head[start + 1 :], filled):
         if cells == header:
@@ -124,4 +138,5 @@ def table_rows(
         for name in unnamed if options.header else ():
             if is_blank(row[name]):
                 del row[name]
-        yield Row(place, row)
+        if not _is_furniture(row, text_column):
+            yield Row(place, row)

@@ -42,10 +42,11 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _cells(lines: Iterable[str], separator: str) -> Iterator[tuple[str, list[str]]]:
+def _cells(lines: Iterable[str], separator: str, spaced: bool) -> Iterator[tuple[str, list[str]]]:
     number = 0
     try:
-        for number, cells in enumerate(csv.reader(lines, delimiter=separator, strict=True), 1):
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+        for number, cells in enumerate(rows, 1):
             yield f"row {number}", list(map(_unguarded, cells))
     except csv.Error:
         raise InputError(
@@ -58,7 +59,12 @@ def read(path: Path, options: ReadOptions) -> Iterator[Row]:
         lines = bounded_lines(text)
         head = list(islice(lines, HEADER_SEARCH_ROWS))
         separator = _separator(head, options, "\t" if path.suffix.lower() == ".tsv" else ",")
-        yield from table_rows(_cells(chain(head, lines), separator), options)
+        # A header typed as "id, text" says that the space belongs to the separator.
+        header = max(
+            head, key=lambda line: header_merit(line.split(separator), options), default=""
+        )
+        spaced = header.count(f"{separator} ") == header.count(separator) > 0
+        yield from table_rows(_cells(chain(head, lines), separator, spaced), options)
 
 
 def write_table(

@@ -20,6 +20,7 @@ from trident_core.exchange.rows import (
 )
 
 _TOO_DEEP = f"it passes the limit of {MAX_NESTING} levels of nesting"
+_REMARKS = ("#", "//", "```")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -51,11 +52,11 @@ def _row(place: str, value: Any, options: ReadOptions) -> Row:
 
 
 def line_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
-    with decoded(stream, options.encoding, newline="\n") as text:
+    with decoded(stream, options.encoding) as text:
         for number, line in enumerate(bounded_lines(text), 1):
             place = f"line {number}"
             try:
-                if line.strip():
+                if line.strip() and not line.lstrip().startswith(_REMARKS):
                     yield _row(place, _loads(line), options)
             except RecursionError:
                 yield Row(place, {}, fault=_TOO_DEEP)
@@ -66,7 +67,9 @@ def line_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
 
 
 def read_lines(path: Path, options: ReadOptions) -> Iterator[Row]:
-    return line_rows(path.open("rb"), options)
+    with path.open("rb") as file:
+        is_list = file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+    return read(path, options) if is_list else line_rows(path.open("rb"), options)
 
 
 def read_compressed(path: Path, options: ReadOptions) -> Iterator[Row]:
@@ -114,7 +117,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Row]:
         raise InputError(_TOO_DEEP) from None
     except ValueError as error:
         if getattr(error, "msg", "") == "Extra data":
-            yield from read_lines(path, options)
+            yield from line_rows(path.open("rb"), options)
             return
         raise InputError(f"it is not valid JSON: {error}") from None
     if isinstance(value, dict) and "text" not in value and not label_studio.recognises(value):

@@ -66,9 +66,9 @@ class RowError(Exception):
 
 
 @contextmanager
-def decoded(stream: IO[bytes], encoding: str | None, newline: str = "") -> Iterator[IO[str]]:
+def decoded(stream: IO[bytes], encoding: str | None) -> Iterator[IO[str]]:
     try:
-        text = io.TextIOWrapper(stream, encoding or "utf-8-sig", newline=newline)
+        text = io.TextIOWrapper(stream, encoding or "utf-8-sig", newline="")
     except LookupError:
         stream.close()
         raise InputError(f"there is no encoding called {encoding}") from None

@@ -150,7 +150,8 @@ class Database:
             ) from None
         except OSError as error:
             raise ProjectError(
-                f"{name} cannot be opened, because its folder is read-only or full ({error.strerror})."
+                f"{name} cannot be opened, because its folder is read-only or full "
+                f"({error.strerror})."
             ) from None
         return lock
 

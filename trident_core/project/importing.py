@@ -123,7 +123,8 @@ class PostAdder:
         self._db.execute(insert(schema.texts), bodies)
         self._db.execute(
             text(
-                "INSERT INTO search (rowid, id, author, text) SELECT * FROM searchable WHERE key >= :first"
+                "INSERT INTO search (rowid, id, author, text) SELECT * FROM searchable "
+                "WHERE key >= :first"
             ),
             {"first": min(new)},
         )

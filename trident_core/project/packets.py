@@ -32,7 +32,8 @@ class MergeReport:
             f" Left out because they were erased: {self.erased:,} posts." if self.erased else ""
         )
         return (
-            f"New: {self.posts:,} posts, {self.annotations:,} edits and {self.actions:,} actions.{erased} "
+            f"New: {self.posts:,} posts, {self.annotations:,} edits and {self.actions:,} "
+            f"actions.{erased} "
             f"Posts with differing decisions, waiting in Compare: {self.conflicts:,}."
         )
 

@@ -72,14 +72,16 @@ def model_card(manifest: Manifest, recipe: Recipe) -> str:
         markdown_table(["Member", "Kind", "Encoder", "Models"], members),
         "## Measured",
         f"On {summary['posts']:,} test posts, whose authors nothing was trained or fitted on, with "
-        f"the 8-bit files that ship and no router. Posts left out as not scored: {summary['only_gold']}. "
+        "the 8-bit files that ship and no router. Posts left out as not scored: "
+        f"{summary['only_gold']}. "
         f"Brackets are 95% intervals from {RESAMPLES} resamples of authors.",
         markdown_table(["Figure", "Value"], _headline_rows(manifest)),
         "### Each level and factor",
         f"The app marks a factor with an F1 under {RELIABLE_F1} as less reliable.",
         markdown_table(["Label", "Posts", "Precision", "Recall", "F1"], classes),
         "### Second look",
-        "A post is flagged if it is given a level above Indicator, is not scored, or is marked for a "
+        "A post is flagged if it is given a level above Indicator, is not scored, or is "
+        "marked for a "
         "second look. The test posts hold far more risk than an ordinary feed.",
         markdown_table(
             ["Sensitivity", "Flagged", "Behavior or Attempt missed", "Ideation or higher missed"],

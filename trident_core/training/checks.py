@@ -22,7 +22,8 @@ def labelled_posts(source: Source) -> tuple[list[Record], int]:
     usable = [r for r in records if r.labels.level is not None and r.post.text.strip()]
     if len(usable) < MIN_POSTS:
         raise InputError(
-            f"{source.name}: {len(usable)} posts have text and a level, and training needs {MIN_POSTS}."
+            f"{source.name}: {len(usable)} posts have text and a level, and training "
+            f"needs {MIN_POSTS}."
         )
     if len({record.labels.level for record in usable}) < 2:
         raise InputError(f"{source.name}: every post has the same level.")

@@ -86,7 +86,7 @@ class Loss:
         looked = tokens.new_tensor([[s.factors is not None] for _, s in example.sentences])
         in_post = self._as_row(sample.factors or frozenset())
         unlocated = self._as_row(sample.unlocated)
-        # Labellers cite a sentence or two, so other sentences of a positive post are weak negatives.
+        # Labellers cite a sentence or two, so a positive post's others are weak negatives.
         trust = looked * (1 - unlocated) * torch.maximum(target, 1 - 0.8 * in_post)
         loss = binary_loss(logits, target, trust, pos_weight=self._weights, reduction="sum")
         if sample.factors is None:

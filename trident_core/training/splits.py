@@ -70,7 +70,7 @@ def _draw(name: str) -> bytes:
 
 
 def _share(setting: float | dict[str, float], source: str) -> float:
-    return setting.get(source, 0.0) if isinstance(setting, dict) else setting
+    return setting.get(source, setting.get("other", 0.0)) if isinstance(setting, dict) else setting
 
 
 def split_by_author(records: Sequence[Record], data: DataRecipe, seed: int) -> Split:
