@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QKeySequence
+from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from trident_app import TITLE, theme
-from trident_app.commands import COMMANDS, MENUS
+from trident_app.commands import Scope
 from trident_app.dialogs import help as help_dialogs
 from trident_app.dialogs.base import ask, choose_file, choose_folder, tell
-from trident_app.dialogs.importing import PasteDialog
+from trident_app.dialogs.paste import PasteDialog
 from trident_app.dialogs.settings import SettingsDialog
+from trident_app.menus import build_menus, enable_only
 from trident_app.opening import OPENABLE_FILES, Opened, Opener, demo_path
 from trident_app.preferences import Preferences
 from trident_app.project_commands import ProjectCommands
@@ -79,7 +80,7 @@ class MainWindow(QMainWindow):
             "card": lambda: help_dialogs.show_card(self, open_bundle(preferences.model)),
             "about": partial(help_dialogs.show_about, self),
         }
-        self.commands = self._build_menus()
+        self.commands = build_menus(self, self.run)
         self.welcome.command_asked.connect(self.run)
         self.welcome.open_asked.connect(self.open_path)
         self.lock_screen.unlock_asked.connect(self._unlock)
@@ -88,28 +89,6 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._apply_theme()
         self._show_welcome()
-
-    def _build_menus(self) -> dict[str, QAction]:
-        actions = {}
-        for title, commands in MENUS.items():
-            menu = self.menuBar().addMenu(title)
-            for command in commands:
-                if command.starts_group:
-                    menu.addSeparator()
-                actions[command.name] = action = QAction(
-                    command.title, self, checkable=command.checkable
-                )
-                action.setObjectName(command.name)
-                action.setShortcuts([QKeySequence(key) for key in command.keys])
-                action.setAutoRepeat(
-                    command.name in ("next", "previous")
-                )  # a held key confirms one post
-                action.triggered.connect(partial(self._triggered, command.name))
-                menu.addAction(action)
-        return actions
-
-    def _triggered(self, name: str, _: bool = False) -> None:
-        self.run(name)
 
     def run(self, name: str) -> None:
         workspace = self.workspace
@@ -137,15 +116,14 @@ class MainWindow(QMainWindow):
         workspace = self.workspace
         blind = workspace is not None and workspace.session.blind
         reviewing = workspace is not None and workspace.tabs.currentIndex() == 0
-        allowed = {
+        allowed: dict[Scope, bool] = {
             "always": self._locked is None,
             "project": workspace is not None,
             "sighted": workspace is not None and not blind,
             "review": reviewing,
             "sighted review": reviewing and not blind,
         }
-        for name, action in self.commands.items():
-            action.setEnabled(allowed[COMMANDS[name].scope] or name == "quit")
+        enable_only(self.commands, [scope for scope, on in allowed.items() if on])
         self.commands["blank"].setEnabled(self.preferences.blank_key)
         self.commands["blind"].setChecked(blind)
 

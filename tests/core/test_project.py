@@ -145,6 +145,20 @@ def test_a_colleagues_labels_attach_to_the_same_posts(project, tmp_path):
         add(project, POSTS, rater="Model")
 
 
+def test_the_higher_level_stands_until_an_adjudication(project):
+    def standing():
+        return project.case(1, None).decision.labels.level, QueueIndex(project, None, "").level[1]
+
+    add(project, POSTS)
+    for name, level in (("Ana", "Attempt"), ("Ben", "Indicator")):
+        save_review(project, 1, Annotation(name, labels(level)))
+    assert standing() == (Level.ATTEMPT,) * 2
+    adjudicate(project, 1, labels("Ideation"), "reread", "Lead")
+    assert standing() == (Level.IDEATION,) * 2
+    save_review(project, 1, Annotation("Ben", labels("Behavior")))
+    assert standing() == (Level.BEHAVIOR,) * 2
+
+
 def test_edits_are_appended(project):
     add(project, POSTS)
     for level in ("Ideation", "Attempt"):

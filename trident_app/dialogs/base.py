@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLayout, QWidget
 
@@ -44,6 +44,10 @@ class Dialog(QDialog):
         )
         # The key that blanks the screen must work over a dialog too.
         self.addActions(parent.window().findChildren(QAction, "blank") or parent.window().actions())
+
+    def sizeHint(self) -> QSize:
+        # Qt takes the height from the hinted width, which wrapped text makes very narrow.
+        return super().sizeHint().expandedTo(QSize(self.minimumWidth(), 0))
 
     def add(self, *parts: QWidget | QLayout | str) -> None:
         """A string becomes a paragraph."""

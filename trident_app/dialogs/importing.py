@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QListWidget,
     QListWidgetItem,
-    QPlainTextEdit,
     QWidget,
 )
 
@@ -270,17 +269,3 @@ class ProblemsDialog(Dialog):
         self.table.fill(["Row", "Why"], [[p.place, _without_flags(p.reason)] for p in problems])
         self.table.setMinimumHeight(280)
         self.add(self.table)
-
-
-class PasteDialog(Dialog):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "Paste posts", "Next", width=640)
-        self.text = QPlainTextEdit(
-            tabChangesFocus=True, placeholderText="Paste one post or several."
-        )
-        self.text.setAccessibleName("Posts")
-        self.split = QCheckBox("An empty line starts a new post")
-        self.add(self.text, self.split)
-
-    def source(self) -> Source:
-        return Source.of_text(self.text.toPlainText(), self.split.isChecked())

@@ -6,7 +6,7 @@ from trident_app.dialogs.action import site_guidance
 from trident_app.reports.document import Document
 from trident_app.session import Session
 from trident_app.widgets.timeline import MOST_POINTS, Timeline, author_points
-from trident_app.wording import action_line, clock, counted, day, level_name
+from trident_app.wording import action_line, clock, counted, day, decision_line, level_name
 from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Labels
 from trident_core.domain.triage import percent
@@ -38,6 +38,10 @@ def _row(case: Case, with_text: bool) -> list[str]:
             details(decision.labels),
             note,
         )
+    differing = (
+        each for each in case.decisions if decision and each.labels.level != decision.labels.level
+    )
+    decided = _lines(decided, *(f"But {decision_line(each)}" for each in differing))
     if (prediction := case.prediction) and prediction.labels.level is not None:
         chance = f"Behavior or Attempt: {percent(prediction.severe_chance or 0)}"
         suggested = _lines(

@@ -18,9 +18,10 @@ from trident_core.metrics.tables import Table
 
 _STYLE = """
 body { color: #1d232b; font-size: 9pt; max-width: 900px; margin: 24px auto; }
-h1 { font-size: 16pt; } h2 { font-size: 11.5pt; margin-top: 16px; margin-bottom: 4px; }
+h1 { font-size: 16pt; } h3 { font-size: 11.5pt; margin-top: 16px; margin-bottom: 4px; }
 p { margin-top: 3px; margin-bottom: 3px; } .muted { color: #59626e; }
-table { border-collapse: collapse; } th { background-color: #f3f4f6; text-align: left; }
+table { border-collapse: collapse; }
+th { background-color: #f3f4f6; text-align: left; white-space: nowrap; }
 td, th { border-bottom: 1px solid #dcdfe4; padding: 3px 6px; vertical-align: top; }
 """
 
@@ -36,7 +37,7 @@ class Document:
         self.paragraph(f"Made by {by} on {clock(now())}. {NO_DIAGNOSIS}", muted=True)
 
     def heading(self, text: str) -> None:
-        self._parts.append(f"<h2>{_text(text)}</h2>")
+        self._parts.append(f"<h3>{_text(text)}</h3>")
 
     def paragraph(self, text: str, muted: bool = False) -> None:
         if text:

@@ -62,9 +62,8 @@ class CodebookPanel(QWidget):
             frame(role="rule"),
             self.search,
             self.list,
+            grow={0: 3, 3: 2},
         )
-        for place, share in ((0, 3), (3, 2)):
-            body.layout().setStretch(place, share)  # type: ignore[union-attr]
         self.setLayout(column(body))
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.list.setFocus)

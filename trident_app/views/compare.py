@@ -64,9 +64,7 @@ class CompareTab(QWidget):
         )
         self.message = label(role="muted")
         self._empty = card(STRETCH, row(STRETCH, self.message, STRETCH), STRETCH)
-        layout = column(bar, self.pages, self._empty, spacing=4, grow=1)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(column(bar, self.pages, self._empty, spacing=4, grow={1: 1, 2: 1}))
 
         self.worker = Background(self)
         self.worker.finished.connect(self._present)

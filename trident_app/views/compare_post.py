@@ -29,6 +29,7 @@ from trident_core.domain.errors import TridentError
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.matching import match_phrases
 from trident_core.domain.posts import GOLD
+from trident_core.exchange.marks import classes_of
 from trident_core.project.annotations import adjudicate
 from trident_core.project.store import ADJUDICATED
 
@@ -110,9 +111,8 @@ class ComparedPost(QWidget):
             self.state,
             self.fault,
             footer,
+            grow={1: 5, 4: 6},
         )
-        for place, share in ((1, 5), (4, 6)):
-            body.layout().setStretch(place, share)  # type: ignore[union-attr]
         beside = card(
             label("Disputed labels", "muted"), scrolling(column(self._definitions, STRETCH))
         )
@@ -232,10 +232,7 @@ class ComparedPost(QWidget):
 
     def _show_definitions(self, left: Labels, right: Labels) -> None:
         empty(self._definitions)
-        levels = sorted({left.level, right.level} - {None}) if left.level != right.level else []  # type: ignore[type-var]
-        disputed = {level.label for level in levels if level is not None} | set(
-            left.factors or ()
-        ) ^ set(right.factors or ())
+        disputed = set(classes_of(left)) ^ set(classes_of(right))
         for entry in (each for name, each in ENTRIES.items() if name in disputed):
             self._definitions.addWidget(label(title_of(entry), "heading", wrap=True))
             self._definitions.addWidget(label(entry.definition, wrap=True))

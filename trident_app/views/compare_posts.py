@@ -41,9 +41,7 @@ class PostsPage(QWidget):
         self._empty = card(STRETCH, row(STRETCH, self.empty_message, STRETCH), STRETCH)
         left = card(self.queue, self.list)
         left.setFixedWidth(310)
-        layout = row(left, self.post, self._empty, grow=1)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(row(left, self.post, self._empty, grow={1: 1, 2: 1}))
         self.queue.activated.connect(self.show_queue)
         self.list.opened.connect(self._open)
         self.list.retitle = self._both_levels

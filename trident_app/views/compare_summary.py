@@ -54,9 +54,7 @@ class SummaryPage(QWidget):
                 STRETCH,
             )
         )
-        scores = row(*tiles)
-        for place in range(len(tiles)):
-            scores.setStretch(place, 1)
+        scores = row(*tiles, grow=dict.fromkeys(range(len(tiles)), 1))
         self.coverage = label(role="muted", wrap=True)
         self.confusion, self.reliability = ConfusionMatrix(), ReliabilityPlot()
         self._axes, self._calibration = (
@@ -71,9 +69,8 @@ class SummaryPage(QWidget):
                 self.reliability,
                 grow=2,
             ),
+            grow={0: 1, 1: 1},
         )
-        charts.setStretch(0, 1)
-        charts.setStretch(1, 1)
         self.classes, self._absent = (
             TextTable("Each level and factor"),
             label(role="muted", wrap=True),

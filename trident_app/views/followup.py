@@ -70,10 +70,7 @@ class FollowUpTab(QWidget):
             STRETCH,
         )
         self._detail = card(self.title, scrolling(page), buttons, grow=1)
-        layout = row(listing, self._detail)
-        layout.setStretch(0, 6)
-        layout.setStretch(1, 4)
-        self.setLayout(layout)
+        self.setLayout(row(listing, self._detail, grow={0: 6, 1: 4}))
 
         self.view.activated.connect(self.refresh)
         self.table.itemSelectionChanged.connect(self._show_detail)

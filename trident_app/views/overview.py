@@ -35,9 +35,8 @@ class OverviewTab(QWidget):
                 *map(self._card, (self.progress, self.overruling, self.sway, self.durations)),
                 STRETCH,
             ),
+            grow={0: 5, 1: 4},
         )
-        columns.setStretch(0, 5)
-        columns.setStretch(1, 4)
         self.setLayout(column(scrolling(columns)))
         session.reloaded.connect(self.refresh)
 

@@ -59,7 +59,8 @@ class QueuePanel(QWidget):
         self.author = Field("Author", "Any author")
         self.author.setClearButtonEnabled(True)
         grid = QGridLayout(spacing=6)
-        for place, part in enumerate((self.status, self.level, self.author, self.factor)):
+        filters = (self.status, self.author, self.level, self.factor)
+        for place, part in enumerate(filters):
             grid.addWidget(part, *divmod(place, 2))
             grid.setColumnStretch(place % 2, 1)
         grid.setContentsMargins(0, 0, 0, 0)

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 STRETCH = None
 Part = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)
+Grow = int | dict[int, int] | None  # the part that takes spare room, or parts and their shares
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -55,7 +56,7 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return widget
 
 
-def _fill(layout: Box, parts: Iterable[Part], spacing: int, margin: int) -> Box:
+def _fill(layout: Box, parts: Iterable[Part], spacing: int, margin: int, grow: Grow) -> Box:
     layout.setSpacing(spacing)
     layout.setContentsMargins(margin, margin, margin, margin)
     for part in parts:
@@ -65,21 +66,17 @@ def _fill(layout: Box, parts: Iterable[Part], spacing: int, margin: int) -> Box:
             layout.addLayout(part)
         else:
             layout.addWidget(part)
+    for place, share in ({grow: 1} if isinstance(grow, int) else grow or {}).items():
+        layout.setStretch(place, share)
     return layout
 
 
-def row(*parts: Part, spacing: int = 8, margin: int = 0, grow: int | None = None) -> QHBoxLayout:
-    layout = _fill(QHBoxLayout(), parts, spacing, margin)
-    if grow is not None:
-        layout.setStretch(grow, 1)
-    return layout
+def row(*parts: Part, spacing: int = 8, margin: int = 0, grow: Grow = None) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, spacing, margin, grow)
 
 
-def column(*parts: Part, spacing: int = 8, margin: int = 0, grow: int | None = None) -> QVBoxLayout:
-    layout = _fill(QVBoxLayout(), parts, spacing, margin)
-    if grow is not None:
-        layout.setStretch(grow, 1)
-    return layout
+def column(*parts: Part, spacing: int = 8, margin: int = 0, grow: Grow = None) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing, margin, grow)
 
 
 def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
@@ -90,7 +87,7 @@ def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
     return widget
 
 
-def card(*parts: Part, grow: int | None = None) -> QFrame:
+def card(*parts: Part, grow: Grow = None) -> QFrame:
     return frame(column(*parts, margin=12, grow=grow), "card")
 
 

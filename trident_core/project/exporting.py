@@ -32,8 +32,8 @@ class ExportRequest:
     redaction: Redaction = Redaction()  # noqa: RUF009 (frozen)
 
 
-def _queue_record(case: Case, model: str) -> Record:
-    """The decision comes first, then other reviews, then gold. A draft shows only its note."""
+def _queue_record(case: Case, model: str, by: str) -> Record:
+    """First the exporter's decision or else the standing one. A draft shows only its note."""
     done, unfinished, gold = [], [], []
     for source, each in sorted(case.annotations.items()):
         if each.status in (CONFIRMED, ADJUDICATED) and (
@@ -44,7 +44,7 @@ def _queue_record(case: Case, model: str) -> Record:
             gold.append(replace(each, status=GOLD, time=None))
         else:
             unfinished.append(replace(each, labels=Labels()))
-    decision = case.decision
+    decision = next((each for each in case.decisions if each.rater == by), case.decision)
     done.sort(key=lambda each: each is not decision)
     if len(done) == 1 and gold and gold[0].labels == done[0].labels:
         gold = []  # importing the row makes its only labels gold again
@@ -90,7 +90,7 @@ def export(
             else:
                 cases = project.cases(chunk, model)
                 found = [
-                    _queue_record(c, model)
+                    _queue_record(c, model, by)
                     for c in cases
                     if c.decision or not request.reviewed_only
                 ]

@@ -113,13 +113,22 @@ class QueueIndex:
         decided = (rows.status == ADJUDICATED) | (
             (rows.status == CONFIRMED) & (rows.source != GOLD)
         )
-        query = select(rows.post, rows.time, func.coalesce(rows.level, UNDECIDED), rows.factors)
-        keys, times, levels, factors = _columns(db, query.where(rows.latest, decided))
-        newest = {keys[row]: row for row in np.argsort(times, kind="stable").tolist()}
-        self.decided_level = self._array(
-            list(newest), [levels[r] for r in newest.values()], UNDECIDED
+        query = select(
+            rows.post,
+            rows.time,
+            func.coalesce(rows.level, UNDECIDED),
+            rows.factors,
+            rows.status == ADJUDICATED,
         )
-        self.decided_factors = self._array(list(newest), [factors[r] for r in newest.values()], 0)
+        found = _columns(db, query.where(rows.latest, decided))
+        posts, times, levels, factors, settles = np.array(found, dtype=np.int64)
+        # The same choice as Case.decision: the highest level since the last adjudication.
+        since = self._array(posts[settles == 1].tolist(), times[settles == 1].tolist(), NO_TIME)
+        order = np.lexsort((times, levels))[::-1]
+        order = order[times[order] >= since[posts[order]]]
+        best = order[np.unique(posts[order], return_index=True)[1]]
+        self.decided_level = self._array(posts[best].tolist(), levels[best].tolist(), UNDECIDED)
+        self.decided_factors = self._array(posts[best].tolist(), factors[best].tolist(), 0)
 
     def note_prediction(self, key: int, prediction: Prediction) -> None:
         level = prediction.labels.level

@@ -47,14 +47,25 @@ class Case:
     actions: tuple[Action, ...]
 
     @property
-    def decision(self) -> Annotation | None:
-        """What people have decided: the latest confirmed review or adjudication."""
-        decided = [
-            each
-            for source, each in self.annotations.items()
-            if each.status == (ADJUDICATED if source == GOLD else CONFIRMED)
+    def decisions(self) -> list[Annotation]:
+        """The last adjudication and the reviews since, or else all reviews; severest first."""
+        reviews = [
+            a for source, a in self.annotations.items() if source != GOLD and a.status == CONFIRMED
         ]
-        return max(decided, key=lambda each: (each.time, each.rater), default=None)
+        gold = self.annotations.get(GOLD)
+        if gold and gold.time and gold.status == ADJUDICATED:
+            reviews = [gold, *(each for each in reviews if each.time and each.time > gold.time)]
+        return sorted(reviews, key=_severity, reverse=True)
+
+    @property
+    def decision(self) -> Annotation | None:
+        """Until a difference is adjudicated, the higher level stands."""
+        return next(iter(self.decisions), None)
+
+
+def _severity(review: Annotation) -> tuple[int, float, str]:
+    level = -1 if review.labels.level is None else review.labels.level
+    return level, review.time.timestamp() if review.time else 0, review.rater
 
 
 def annotation_of(row: Row[Any]) -> Annotation:
