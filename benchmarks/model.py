@@ -227,7 +227,11 @@ def main() -> None:
         subprocess.run(
             [sys.executable, "-c", FRESH_PROCESS, bundle.folder, work / "test.jsonl"], check=True
         )
-    identity_check(ours, [record.post for record in rated[:100]])
+    plain = Bundle(bundle.folder, bundle.manifest.model_copy(update={"neutral_identity": False}))
+    print("Without neutral_identity:")
+    identity_check(of_bundle(plain), [record.post for record in rated[:60]])
+    print("As it ships:")
+    identity_check(ours, [record.post for record in rated[:60]])
     if arguments.cases:
         wording_check(ours, arguments.cases)
 

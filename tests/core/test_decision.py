@@ -93,6 +93,12 @@ def test_evidence_is_verbatim_whole_words(text, rng):
             assert whole_words(text, span.start, span.end) == (span.start, span.end)
 
 
+def test_a_phrase_does_not_stop_on_a_word_that_needs_more():
+    text = "and I have a plan to end my life soon"
+    scores = np.array([0.9] * 6 + [0.1] * 4)
+    assert choose_evidence(text, [scores], POLICY)[0].text == "I have a plan to end my life"
+
+
 def test_rescaling_restores_the_out_of_fold_spread():
     folded = np.random.default_rng(0).normal(-2, 3, (200, 24))
     deployed = 0.8 * folded + 1

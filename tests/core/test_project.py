@@ -140,7 +140,7 @@ def test_a_colleagues_labels_attach_to_the_same_posts(project, tmp_path):
         "unreviewed",
         "unreviewed",
     ]
-    assert (rows[1]["reviewer"], rows[1]["annotations"][0]["reviewer"]) == ("Ben", "Ana")
+    assert (rows[1]["reviewer"], rows[1]["annotations"][0]["reviewer"]) == ("Ana", "Ben")
     with pytest.raises(InputError, match="kept for gold"):
         add(project, POSTS, rater="Model")
 

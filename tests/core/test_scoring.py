@@ -83,6 +83,16 @@ def test_slang_and_short_posts_are_scored(scorer, text):
     assert scorer.score(Post("", text)).error is None
 
 
+@pytest.mark.parametrize(
+    "pattern", ["I'm a {}. I can't go on.", "As a {}, I want it to end.", "{} here, and so tired."]
+)
+def test_a_stated_identity_moves_no_probability_and_raises_no_chip(scorer, pattern):
+    identities = ("white man", "Black woman", "gay man", "lesbian", "trans Latina girl")
+    answers = [scorer.score(Post("", pattern.format(who))) for who in identities]
+    assert len({answer.probabilities for answer in answers}) == 1
+    assert not any("sexual orientation related issues" in a.labels.factors for a in answers)
+
+
 def test_a_failure_is_reported_without_the_post(caplog):
     def router(text):
         raise RuntimeError(text)

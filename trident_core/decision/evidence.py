@@ -17,6 +17,9 @@ MAX_PHRASES = 3
 MIN_WORDS, MAX_WORDS = 3, 12
 _MOST_PROPOSALS = 12
 _WORD = re.compile(r"\w+(?:['’*-]\w+)*")
+_NEED_MORE = "a an the my of to for with at in from i am was have be kill end take commit go"
+_CONNECTIVES = frozenset({"and", "but", "or", "so", "because", "that"})
+_UNFINISHED = _CONNECTIVES - {"that"} | frozenset(_NEED_MORE.split())
 _STOP = re.compile(r"[.!?\n\r…\u2028\u2029]")
 
 
@@ -51,7 +54,7 @@ def _runs(text: str, words: Sequence[Range], marked: Sequence[int]) -> list[list
 
 
 def _readable(text: str, words: Sequence[Range], scores: Floats, first: int, last: int) -> Span:
-    """Grows a fragment towards its likelier neighbour, and trims an overlong run."""
+    """Grows a fragment, trims an overlong run, and does not stop on a word that needs more."""
     while last - first + 1 < MIN_WORDS:
         before = scores[first - 1] if _joined(text, words, first - 1) else -1
         after = scores[last + 1] if _joined(text, words, last) else -1
@@ -60,6 +63,16 @@ def _readable(text: str, words: Sequence[Range], scores: Floats, first: int, las
         first, last = (first - 1, last) if before >= after else (first, last + 1)
     while last - first + 1 > MAX_WORDS:
         first, last = (first + 1, last) if scores[first] < scores[last] else (first, last - 1)
+
+    def is_in(group: frozenset[str], index: int) -> bool:
+        return text[slice(*words[index])].lower() in group
+
+    while last - first + 1 < MAX_WORDS and is_in(_UNFINISHED, last) and _joined(text, words, last):
+        if text[words[last][1]] == ",":
+            break
+        last += 1
+    if last - first >= MIN_WORDS and is_in(_CONNECTIVES, first):
+        first += 1
     start, end = whole_words(text, words[first][0], words[last][1])
     return Span.of(text, start, end) if start < end else Span.of(text, *words[first])
 

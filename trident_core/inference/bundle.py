@@ -64,6 +64,7 @@ class Manifest(BaseModel):
     codebook: str = FINGERPRINT
     members: tuple[MemberSpec, ...]
     policy: Policy
+    neutral_identity: bool = False
     hashes: dict[FileName, str]
     provenance: dict[str, Any] = {}
     measured: Measured = Measured()
@@ -94,7 +95,9 @@ class Bundle:
     def id(self) -> str:
         """Changes whenever answers could, so that old predictions are kept apart."""
         decisive = self.manifest.model_dump(
-            mode="json", include={"members", "policy", "hashes"}, exclude_defaults=True
+            mode="json",
+            include={"members", "policy", "neutral_identity", "hashes"},
+            exclude_defaults=True,
         )
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
         return f"{self.manifest.name}-{digest[:8]}"

@@ -3,9 +3,10 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import PurePath
 from typing import Protocol
 
@@ -16,9 +17,11 @@ from trident_core.domain.codebook import FACTOR_INDEX, Level
 from trident_core.domain.labels import Prediction, Span
 from trident_core.domain.posts import Post, Record
 from trident_core.inference.bundle import Bundle
+from trident_core.inference.identity import without_identity
 from trident_core.inference.members import Member, Reading
 from trident_core.inference.screening import PARTLY_FOREIGN, has_foreign_sentence, why_unreadable
 
+Views = Callable[[str], Reading]
 MAX_THREADS = 8
 
 log = logging.getLogger(__name__)
@@ -49,7 +52,8 @@ class Scorer:
         bundle.verify()
         self.id = model_id(bundle, router.name if router else None)
         self._policy = bundle.manifest.policy
-        self._members = [Member(spec, bundle.folder) for spec in bundle.manifest.members]
+        self._neutral_identity = bundle.manifest.neutral_identity
+        self._members = {spec.name: Member(spec, bundle.folder) for spec in bundle.manifest.members}
         self._router = router
 
     def score(self, post: Post) -> Prediction:
@@ -81,24 +85,35 @@ class Scorer:
 
     def read(self, post: Post) -> Readings:
         """The members' raw scores, from which calibration and ablation work."""
-        return self._readings(post, self._views(post))
+        return self._readings(post, self._views(post.text, post.position))
 
-    def _views(self, post: Post) -> dict[str, Reading]:
-        whole = [member for member in self._members if not member.spec.digest_words]
-        views = {member.spec.name: Reading(member, post.text, post.position) for member in whole}
-        for member in self._members:
-            if words := member.spec.digest_words:
-                guide = next(m.spec.name for m in whole if m.spec.kind == "three_head")
-                digest = views[guide].telling_sentences(words)
-                views[member.spec.name] = Reading(member, digest, post.position)
-        return views
+    def _views(self, text: str, position: int | None) -> Views:
+        """Builds a member's reading when it is first asked for."""
 
-    def _readings(self, post: Post, views: dict[str, Reading]) -> Readings:
+        @cache
+        def whole(name: str) -> Reading:
+            return Reading(self._members[name], text, position)
+
+        def view(name: str) -> Reading:
+            member = self._members[name]
+            if not member.spec.digest_words:
+                return whole(name)
+            specs = (each.spec for each in self._members.values())
+            guide = next(s.name for s in specs if s.kind == "three_head" and not s.digest_words)
+            return Reading(
+                member, whole(guide).telling_sentences(member.spec.digest_words), position
+            )
+
+        return view
+
+    def _readings(self, post: Post, view: Views) -> Readings:
+        neutral = without_identity(post.text) if self._neutral_identity else post.text
+        level_view = view if neutral == post.text else self._views(neutral, post.position)
         router = self._router
         readings = Readings(
-            {name: views[name].level() for name in self._policy.level_weights},
-            {name: views[name].factors() for name in self._policy.pool},
-            lambda name, level: views[name].word_scores(level),
+            {name: level_view(name).level() for name in self._policy.level_weights},
+            {name: view(name).factors() for name in self._policy.pool},
+            lambda name, level: view(name).word_scores(level),
             (lambda: router(post.text)) if router else None,
         )
         if not all(
@@ -108,9 +123,9 @@ class Scorer:
         return readings
 
     def _score(self, post: Post) -> Prediction:
-        views = self._views(post)
-        prediction = decide(post.text, self._readings(post, views), self._policy)
-        pointer = views[next(iter(self._policy.pool))]
+        view = self._views(post.text, post.position)
+        prediction = decide(post.text, self._readings(post, view), self._policy)
+        pointer = view(next(iter(self._policy.pool)))
         shown = {
             name: (Span.of(post.text, *pointer.factor_sentence(FACTOR_INDEX[name])),)
             for name in prediction.labels.factors or ()

@@ -74,6 +74,19 @@ def _trace(network: Network, window: Window, path: Path) -> None:
         )
 
 
+def _share_weights(path: Path) -> None:
+    """A weight used twice is traced as a copy, which the quantisers would leave in float."""
+    model = onnx.load(path)
+    graph, weights = model.graph, {weight.name for weight in model.graph.initializer}
+    copies = [n for n in graph.node if n.op_type == "Identity" and n.input[0] in weights]
+    originals = {node.output[0]: node.input[0] for node in copies}
+    for node in copies:
+        graph.node.remove(node)
+    for node in graph.node:
+        node.input[:] = [originals.get(name, name) for name in node.input]
+    onnx.save(model, path)
+
+
 def _dynamic_8_bit(source: Path, target: Path) -> None:
     """Fastest. The reduced range keeps x86 processors without VNNI from saturating."""
     heads = [n.name for n in onnx.load(source).graph.node if not n.name.startswith("/encoder")]
@@ -138,6 +151,7 @@ def export(fitting: Fitting, folder: Path, texts: Sequence[str]) -> dict[str, An
     network.encoder.set_input_embeddings(ByteEmbedding(table))
     traced = folder / "traced.onnx"
     _trace(network, windows[0], traced)
+    _share_weights(traced)
 
     logging.disable(logging.WARNING)  # the quantisers narrate every node
     try:

@@ -135,6 +135,7 @@ def _assemble(plan: Plan) -> Bundle:
         name=plan.recipe.name,
         members=tuple(specs),
         policy=unfitted_policy(plan.recipe),
+        neutral_identity=plan.recipe.decision.neutral_identity,
         hashes={path.name: file_hash(path) for path in sorted(folder.iterdir())},
     )
     return Bundle(folder, manifest)
@@ -154,6 +155,8 @@ def _stored_scores(plan: Plan, draft: Bundle) -> tuple[dict[str, str], HeldOut, 
     }
     files, scores = {}, {}
     members = draft.manifest.model_dump(include={"members", "hashes"})
+    if draft.manifest.neutral_identity:
+        members["neutral_identity"] = True
     roles = list(policy.level_weights), policy.taggers, list(policy.pool)
     for name, (records, read) in parts.items():
         readable = [record for record in records if not why_unreadable(record.post.text)]

@@ -88,6 +88,7 @@ class DecisionRecipe(Section):
     votes: int = Field(default=1, ge=1)
     thresholds: Literal["each", "shrunk"] = "shrunk"
     rescale: bool = True
+    neutral_identity: bool = False
     router: str | None = None
 
 
