@@ -124,7 +124,8 @@ def reviewing(folder: Path, count: int) -> None:
         app.processEvents()
     assert window.workspace is not None
     queue, session = window.workspace.review.queue, window.workspace.session
-    while len(session.index.waiting()) == UNSCORED:
+    waiting = len(session.index.waiting())
+    while len(session.index.waiting()) == waiting:
         app.processEvents()
         time.sleep(0.02)
     percentile("Next post while scoring", lambda: window.run("next"), 100)

@@ -43,6 +43,7 @@ class FaultReporter:
 
 
 def set_up(app: QApplication) -> None:
+    sys.setswitchinterval(0.001)  # so that a worker thread holds up the window only briefly
     app.setApplicationName(APP_NAME)
     app.setDesktopFileName(APP_NAME)
     app.setStyle("Fusion")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache
 
 from PySide6.QtCore import QObject, Signal
 
@@ -18,6 +17,8 @@ from trident_core.project import audit
 from trident_core.project.index import QueueIndex
 from trident_core.project.store import CLEARED, Case, Project
 from trident_core.routing import load_scorer
+
+CACHED_CASES = 400
 
 
 class Session(QObject):
@@ -38,7 +39,7 @@ class Session(QObject):
         self.scoring = Scoring(project, self)
         self.scoring.scored.connect(self._forget_cases)
         self.scoring.failed.connect(self._scoring_failed)
-        self.stored = lru_cache(maxsize=400)(lambda key: project.case(key, self.model))
+        self._cases: dict[int, Case] = {}
         self.reload()
 
     def reload(self) -> None:
@@ -56,7 +57,7 @@ class Session(QObject):
                     self.project.set_setting("model", self.model)
         self.sensitivity: str = self.project.setting("sensitivity", DEFAULT_SENSITIVITY)
         self.index = QueueIndex(self.project, self.model, self.reviewer)
-        self._forget_cases()
+        self._cases.clear()
         if self.bundle and self.model:
             self.scoring.start(self.index, self.model, lambda: load_scorer(bundle, router))
         self.reloaded.emit()
@@ -68,6 +69,13 @@ class Session(QObject):
     @property
     def less_reliable(self) -> frozenset[str]:
         return self.bundle.less_reliable_factors if self.bundle and not self.blind else frozenset()
+
+    def stored(self, key: int) -> Case:
+        if key not in self._cases:
+            if len(self._cases) >= CACHED_CASES:
+                del self._cases[next(iter(self._cases))]
+            self._cases[key] = self.project.case(key, self.model)
+        return self._cases[key]
 
     def case(self, key: int) -> Case:
         """The post as this reviewer may see it, with any edit that could not be saved."""
@@ -84,7 +92,7 @@ class Session(QObject):
         return Case(key, replace(case.post, extra={}), None, own, ())
 
     def note_change(self, key: int) -> None:
-        self._forget_cases()
+        self._forget_cases([key])
         self.index.note_case(self.stored(key))
         self.case_changed.emit(key)
 
@@ -105,11 +113,12 @@ class Session(QObject):
 
     def close(self) -> None:
         self.scoring.stop()
-        self._forget_cases()
+        self._cases.clear()
         self.project.close()
 
-    def _forget_cases(self) -> None:
-        self.stored.cache_clear()
+    def _forget_cases(self, keys: list[int]) -> None:
+        for key in keys:
+            self._cases.pop(key, None)
 
     def _scoring_failed(self, message: str) -> None:
         self.model_fault = message

@@ -1,5 +1,6 @@
 """How posts, times and decisions are put into words, the same everywhere."""
 
+import re
 import unicodedata
 from datetime import datetime
 
@@ -14,10 +15,17 @@ NO_DIAGNOSIS = (
 )
 
 
+_UNUSUAL = re.compile("[^ -~]")
+
+
+def _if_visible(match: re.Match[str]) -> str:
+    return "" if unicodedata.category(match[0]) in ("Mn", "Me", "Cc", "Cf") else match[0]
+
+
 def one_line(text: str, length: int = 140) -> str:
     """Safe to lay out quickly, whatever the text holds."""
     composed = unicodedata.normalize("NFC", " ".join(text[: 4 * length].split()))
-    line = "".join(c for c in composed if unicodedata.category(c) not in ("Mn", "Me", "Cc", "Cf"))
+    line = _UNUSUAL.sub(_if_visible, composed)
     return line if len(line) <= length and len(text) <= 4 * length else line[:length].rstrip() + "…"
 
 

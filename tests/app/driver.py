@@ -27,6 +27,7 @@ def wait_until(condition):
 
 
 def words(widget):
+    QApplication.processEvents()  # Qt shows new widgets from its event queue
     return "\n".join(each.text() for each in widget.findChildren(QLabel) if each.isVisible())
 
 
@@ -93,6 +94,7 @@ class Driver:
     def open(self, post_id):
         self.space.open_in_review(self.session.project.keys_of([post_id])[0])
         self.queue.list.setFocus()
+        QApplication.processEvents()
 
     def listed(self):
         return [self.session.case(int(key)).post.id for key in self.queue.list.keys]

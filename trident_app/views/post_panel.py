@@ -1,5 +1,8 @@
 """The open post, and what the reviewer says of it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -37,7 +40,7 @@ class PostPanel(QWidget):
         super().__init__()
         self._session, self._editing, self._sitting = session, editing, sitting
         self.key: int | None = None
-        self.peeking = False
+        self.peeking = self._leaving = False
         self.title, self.details = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.timeline = Timeline()
         self.editor = LabelEditor()
@@ -108,6 +111,17 @@ class PostPanel(QWidget):
         self.empty_message.setText(message)
         self._post.hide()
         self._empty.show()
+
+    @contextmanager
+    def leaving(self) -> Iterator[None]:
+        """Spares drawing a post again that is about to be replaced."""
+        key, self._leaving = self.key, True
+        try:
+            yield
+        finally:
+            self._leaving = False
+            if self.key == key:
+                self.refresh()
 
     def peek(self) -> None:
         self.peeking = not self.peeking
@@ -204,7 +218,7 @@ class PostPanel(QWidget):
             self._editing.change_labels(self.key, labels)
 
     def _case_changed(self, key: int) -> None:
-        if key == self.key:
+        if key == self.key and not self._leaving:
             self.refresh()
 
     def _scores_arrived(self, keys: list[int]) -> None:

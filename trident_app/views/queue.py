@@ -175,7 +175,11 @@ class QueuePanel(QWidget):
 
     def go_on(self) -> bool:
         """To the next post that is not reviewed, round to the top if need be."""
-        todo = np.flatnonzero(~self._session.index.reviewed[self.list.keys])
+        reviewed, following = self._session.index.reviewed, self.list.current_row + 1
+        if following < len(self.list.keys) and not reviewed[self.list.keys[following]]:
+            self.list.go_to_row(following)
+            return True
+        todo = np.flatnonzero(~reviewed[self.list.keys])
         todo = todo[todo != self.list.current_row]
         if len(todo):
             self.list.go_to_row(int(todo[np.searchsorted(todo, self.list.current_row) % len(todo)]))

@@ -91,8 +91,10 @@ class ReviewTab(QSplitter):
             self.post.peek()
         elif editor.labels.level is None:
             editor.hint("Choose a level first, with the keys 1 to 4.")
-        elif self._editing.confirm(key):
-            self._go_on()
+        else:
+            with self.post.leaving():
+                if self._editing.confirm(key):
+                    self._go_on()
 
     def _go_on(self) -> None:
         self.queue.list.setFocus()

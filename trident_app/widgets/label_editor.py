@@ -178,16 +178,16 @@ class LabelEditor(QWidget):
                 nothing = label("Hidden" if hidden else "None", "muted")
                 nothing.setContentsMargins(4, 7, 0, 7)
                 flow.addWidget(nothing)
-                nothing.show()
         order = [self.levels[-1], *self.chips, *self._adders]
         for before, after in itertools.pairwise(order):
             QWidget.setTabOrder(before, after)
         if place is not None:
-            order[min(place + 1, len(order) - 1)].setFocus()
+            successor = order[min(place + 1, len(order) - 1)]
+            successor.show()
+            successor.setFocus()
 
     def _add(self, chip: Chip, kind: str) -> None:
         self._rows[kind].addWidget(chip)
-        chip.show()
         self.chips.append(chip)
 
     def _spans_of(self, name: str) -> tuple[Span, ...]:

@@ -1,11 +1,14 @@
 """Maps between a post's code points and a Qt document's positions. The post is the truth."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 MAX_STACKED_MARKS = 6
 MAX_PARAGRAPH = 2_000
 _BREAKS = "\n\r\v\f\x85\u2028\u2029"
+_NOT_ORDINARY = re.compile("[^ -~\n’‘“”…]")
 _DROPPED = "\ufeff\ufdd0\ufdd1\ufffc"
 
 
@@ -17,8 +20,13 @@ class ShownText:
     """
 
     def __init__(self, text: str) -> None:
-        pieces, self._positions = [], [0]
-        self.marks_hidden = False
+        self.text, self.marks_hidden = text, False
+        self._positions: Sequence[int] = range(len(text) + 1)
+        if len(text) > MAX_PARAGRAPH or _NOT_ORDINARY.search(text):
+            self._adapt(text)
+
+    def _adapt(self, text: str) -> None:
+        pieces, positions = [], [0]
         marks = paragraph = 0
         for index, character in enumerate(text):
             shown, kind = character, unicodedata.category(character)
@@ -35,8 +43,8 @@ class ShownText:
                 shown += "\n"
             paragraph = 0 if shown.endswith("\n") else paragraph + len(shown)
             pieces.append(shown)
-            self._positions.append(self._positions[-1] + len(shown) + (shown[:1] > "\uffff"))
-        self.text = "".join(pieces)
+            positions.append(positions[-1] + len(shown) + (shown[:1] > "\uffff"))
+        self.text, self._positions = "".join(pieces), positions
 
     def position(self, offset: int) -> int:
         return self._positions[min(offset, len(self._positions) - 1)]

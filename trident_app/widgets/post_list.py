@@ -174,7 +174,7 @@ class PostList(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 18)
         self.selectionModel().currentChanged.connect(self._current_changed)
-        session.case_changed.connect(self._repaint)
+        session.case_changed.connect(self._repaint_one)
         session.scoring.scored.connect(self._repaint)
 
     def text_at(self, row: int) -> RowText:
@@ -207,5 +207,11 @@ class PostList(QTableView):
         if current.isValid():
             self.opened.emit(int(self.keys[current.row()]))
 
-    def _repaint(self) -> None:
-        self.viewport().update()
+    def _repaint_one(self, key: int) -> None:
+        self._repaint([key])
+
+    def _repaint(self, keys: list[int]) -> None:
+        top = max(0, self.rowAt(0))
+        count = self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
+        for row in np.flatnonzero(np.isin(self.keys[top : top + count], keys)):
+            self.update(self.model().index(top + int(row), 0))

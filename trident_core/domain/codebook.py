@@ -4,6 +4,7 @@ import hashlib
 import tomllib
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 from trident_core.domain.assets import asset_path
 
@@ -16,7 +17,7 @@ class Level(IntEnum):
     BEHAVIOR = 2
     ATTEMPT = 3
 
-    @property
+    @cached_property
     def label(self) -> str:
         return self.name.capitalize()
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from trident_core.domain.codebook import FACTOR_INDEX, Level
 
+_LEVELS = tuple(Level)
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -39,6 +41,8 @@ class Span:
 
 
 def _in_order(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+    if len(spans) == 1:
+        return spans
     return tuple(sorted(set(spans), key=lambda s: (not s.placed, s.start, s.end, s.text)))
 
 
@@ -139,7 +143,7 @@ class Prediction:
             return {"error": self.error}
         data = self.labels.to_json()
         if self.probabilities:
-            data["probabilities"] = {level.label: self.probabilities[level] for level in Level}
+            data["probabilities"] = {level.label: self.probabilities[level] for level in _LEVELS}
         if self.factor_scores:
             data["factor_scores"] = dict(self.factor_scores)
         if self.raises:
@@ -151,7 +155,7 @@ class Prediction:
         chances = data.get("probabilities")
         return cls(
             Labels.from_json(data),
-            tuple(chances[level.label] for level in Level) if chances else (),
+            tuple(chances[level.label] for level in _LEVELS) if chances else (),
             data.get("factor_scores", {}),
             tuple(map(Raise.from_json, data.get("raised_by", ()))),
             data.get("error"),

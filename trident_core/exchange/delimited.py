@@ -9,7 +9,7 @@ from typing import Any
 
 from trident_core.domain.errors import InputError
 from trident_core.exchange.columns import HEADER_SEARCH_ROWS, header_merit, table_rows
-from trident_core.exchange.native import Records, all_columns, cell_text, flat
+from trident_core.exchange.native import Records, cell_text, flat_table
 from trident_core.exchange.rows import MAX_LINE_CHARACTERS, ReadOptions, Row, bounded_lines, decoded
 
 csv.field_size_limit(MAX_LINE_CHARACTERS)
@@ -78,17 +78,18 @@ def write_table(
         for row in rows:
             cells = []
             for value in row:
-                if isinstance(value, str) and _FORMULA.match(value):
+                if not isinstance(value, str):
+                    value = cell_text(value)
+                elif not value[:1].isalnum() and _FORMULA.match(value):
                     value, guarded = f"'{value}", True
-                cells.append(cell_text(value))
+                cells.append(value)
             writer.writerow(cells)
     return [_GUARD_NOTE] if guarded else []
 
 
 def write_csv(records: Records, path: Path, separator: str = ",") -> list[str]:
-    names = all_columns(map(flat, records()))
-    rows = (map(flat(record).get, names) for record in records())
-    return write_table(path, chain([names], rows), separator)
+    names, rows = flat_table(records)
+    return write_table(path, chain([names], (map(row.get, names) for row in rows)), separator)
 
 
 def write_tsv(records: Records, path: Path) -> list[str]:

@@ -33,7 +33,7 @@ def _loads(source: str) -> Any:
     value = json.loads(source, strict=False)
     # Half an emoji, left by a tool that cut a post, cannot be stored or written again.
     if "\\ud" in source or "\\uD" in source:
-        value = json.loads(_LONE_SURROGATE.sub("\ufffd", to_json(value)))
+        value = json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
     return value
 
 

@@ -1,8 +1,10 @@
 """A record in this product's own shape, nested for JSON or flat for tables."""
 
-import json
-from collections.abc import Callable, Iterable
+import marshal
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+
+import pydantic_core
 
 from trident_core.domain.codebook import loose
 from trident_core.domain.labels import Labels, Span
@@ -12,6 +14,7 @@ from trident_core.exchange.label_cells import NONE, NOT_ASSESSED, join_phrases
 
 # Called once for each pass that a writer needs, so that no writer holds every record.
 Records = Callable[[], Iterable[Record]]
+MAX_KEPT_BYTES = 250_000_000
 WITHHELD = "\0withheld"  # the text of a post whose text is left out of an export
 
 _FIRST = ("id", "author", "time", "position", "text", *columns.LABEL_ROLES)
@@ -32,7 +35,8 @@ _RESERVED = {
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    """Several times faster than the standard library, which large exports need."""
+    return pydantic_core.to_json(value).decode()
 
 
 def post_fields(post: Post) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def flat(record: Record) -> dict[str, Any]:
         model = fields.pop("model")
         fields |= _label_cells(model, "model_")
         fields |= {"model_error" if name == "error" else name: v for name, v in model.items()}
-    return {name: to_json(v) if isinstance(v, list | dict) else v for name, v in fields.items()}
+    return {name: to_json(v) if type(v) in (list, dict) else v for name, v in fields.items()}
 
 
 def ordered_columns(names: Iterable[str]) -> list[str]:
@@ -122,6 +126,23 @@ def all_columns(rows: Iterable[dict[str, Any]]) -> list[str]:
     for row in rows:
         names.update(dict.fromkeys(row))
     return ordered_columns(names)
+
+
+def flat_table(records: Records) -> tuple[list[str], Iterator[dict[str, Any]]]:
+    """Columns and rows. The header needs a first pass; a small table is kept from it."""
+    kept: list[bytes] = []
+    size = 0
+
+    def keeping() -> Iterator[dict[str, Any]]:
+        nonlocal size
+        for row in map(flat, records()):
+            if size <= MAX_KEPT_BYTES:
+                kept.append(marshal.dumps(row))
+                size += len(kept[-1])
+            yield row
+
+    names = all_columns(keeping())
+    return names, map(marshal.loads, kept) if size <= MAX_KEPT_BYTES else map(flat, records())
 
 
 def cell_text(value: Any) -> str:

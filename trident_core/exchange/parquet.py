@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trident_core.domain.errors import InputError
-from trident_core.exchange.native import Records, all_columns, cell_text, flat
+from trident_core.exchange.native import Records, cell_text, flat_table
 from trident_core.exchange.rows import ReadOptions, Row
 
 BATCH_ROWS = 2_000
@@ -42,9 +42,9 @@ def write(records: Records, path: Path) -> list[str]:
     from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
     from arro3.io import write_parquet
 
-    names = all_columns(map(flat, records()))
+    names, rows = flat_table(records)
     schema = Schema([Field(name, DataType.string()) for name in names])
-    rows, batches = map(flat, records()), []
+    batches = []
     while chunk := list(islice(rows, BATCH_ROWS)):
         cells = ([None if r.get(n) is None else cell_text(r[n]) for r in chunk] for n in names)
         batches.append(

@@ -12,6 +12,7 @@ from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import GOLD, MODEL, Annotation, now
+from trident_core.exchange.native import to_json
 from trident_core.project import audit
 from trident_core.project.schema import annotations, factor_mask, moment, posts, stamp
 from trident_core.project.store import (
@@ -20,10 +21,13 @@ from trident_core.project.store import (
     Project,
     annotation_of,
     chunks,
-    compact,
 )
 
 _c = annotations.c
+_LATEST = select(_c.uid, _c.source, _c.time, _c.status).where(
+    _c.post == bindparam("key"), _c.latest
+)
+_SET_FLAGS = update(annotations).where(_c.uid == bindparam("which"))
 
 
 def check_rater_name(name: str) -> str:
@@ -56,7 +60,7 @@ def annotation_row(
         "by": annotation.rater,
         "settles": None,
         "note": annotation.note,
-        "labels": compact(annotation.labels.to_json()),
+        "labels": to_json(annotation.labels.to_json()),
         **more,
     }
 
@@ -77,20 +81,21 @@ def mark_heads(db: Connection, keys: Iterable[int]) -> None:
                 if (row.head, row.latest) != tuple(flags.values()):
                     changes.append({"which": row.uid, **flags})
         if changes:
-            db.execute(update(annotations).where(_c.uid == bindparam("which")), changes)
+            db.execute(_SET_FLAGS, changes)
 
 
 def _append(
     db: Connection, key: int, source: str, annotation: Annotation, **more: Any
 ) -> Annotation:
-    earlier = db.execute(select(_c.uid, _c.source, _c.time).where(_c.post == key, _c.latest)).all()
+    earlier = db.execute(_LATEST, {"key": key}).all()
     parent = next((row.uid for row in earlier if row.source == source), None)
     # A clock set back must not put an edit before what it follows.
     time = max([stamp(now()), *(row.time + 1 for row in earlier)])
     db.execute(
         insert(annotations), annotation_row(key, source, annotation, time, parent=parent, **more)
     )
-    mark_heads(db, [key])
+    if parent:
+        db.execute(_SET_FLAGS, {"which": parent, "head": False, "latest": False})
     return replace(annotation, time=moment(time))
 
 
@@ -99,8 +104,9 @@ def save_review(
 ) -> Annotation:
     """`suggested` is the model's level at the time, whether or not it was shown."""
     with project.writing() as db:
-        mine = _c.post == key, _c.source == review.rater, _c.latest
-        before = db.scalar(select(_c.status).where(*mine))
+        before = {row.source: row.status for row in db.execute(_LATEST, {"key": key})}.get(
+            review.rater
+        )
         if CONFIRMED in (before, review.status):
             change = (
                 "withdrawn"
@@ -126,7 +132,7 @@ def adjudicate(project: Project, key: int, labels: Labels, reason: str, by: str)
             key,
             GOLD,
             Annotation(by, labels, ADJUDICATED, reason),
-            settles=compact(sorted(seen)),
+            settles=to_json(sorted(seen)),
         )
         audit.record(db, by, "decision", "adjudicated", key)
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, insert, select, text
 
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import GOLD, Annotation, Post, Record, now
+from trident_core.exchange.native import to_json
 from trident_core.exchange.reading import Source
 from trident_core.exchange.rows import Problem
 from trident_core.project import audit, schema
@@ -22,7 +23,6 @@ from trident_core.project.store import (
     SKIPPED,
     Project,
     chunks,
-    compact,
     prediction_row,
 )
 
@@ -117,7 +117,7 @@ class PostAdder:
             for key, p in new.items()
         ]
         bodies = [
-            {"post": key, "text": p.text, "extra": compact(p.extra)} for key, p in new.items()
+            {"post": key, "text": p.text, "extra": to_json(p.extra)} for key, p in new.items()
         ]
         self._db.execute(insert(schema.posts), heads)
         self._db.execute(insert(schema.texts), bodies)
@@ -180,7 +180,7 @@ def _add_labels(
             when = stamp(annotation.time) if annotation.time else time
             row = annotation_row(key, source, annotation, when, imported=True, by=source, uid="-")
             # Named after its content, so an old file imported again cannot undo later work.
-            content = compact([record.post.id, source, row["labels"], row["note"], row["status"]])
+            content = to_json([record.post.id, source, row["labels"], row["note"], row["status"]])
             row["uid"] = hashlib.sha256(content.encode()).hexdigest()[:32]
             before = latest.get((key, source))
             same = (

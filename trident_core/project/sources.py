@@ -1,10 +1,10 @@
 """The sources of labels in a project: gold and its versions, models, and raters."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic_core import from_json
 from sqlalchemy import Row, select
 
 from trident_core.domain.errors import InputError
@@ -94,7 +94,7 @@ def labels_from(
 ) -> dict[int, Annotation | Prediction]:
     if source.kind == "model":
         return {
-            r.post: Prediction.from_json(json.loads(r.body)) for r in _rows(project, source, keys)
+            r.post: Prediction.from_json(from_json(r.body)) for r in _rows(project, source, keys)
         }
     return {row.post: annotation_of(row) for row in _rows(project, source, keys)}
 
@@ -103,7 +103,7 @@ def answers_from(project: Project, source: LabelSource) -> dict[str, Answer]:
     answers = {}
     for row in _rows(project, source, None):
         group = Post(row.id, "", row.author).group
-        data = json.loads(row.body if source.kind == "model" else row.labels)
+        data = from_json(row.body if source.kind == "model" else row.labels)
         data.pop("factor_evidence", None)  # no score reads it, and it is most of the work
         if source.kind == "model":
             prediction = Prediction.from_json(data)

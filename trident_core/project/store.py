@@ -1,7 +1,6 @@
 """A project: its settings, and its posts with all that is known of each, as frozen values."""
 
 import hmac
-import json
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +9,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import Connection, Row, select
+from pydantic_core import from_json
+from sqlalchemy import BindParameter, Connection, Row, bindparam, select
 from sqlalchemy.dialects.sqlite import insert
 
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import GOLD, Annotation, Post
 from trident_core.domain.triage import Action
+from trident_core.exchange.native import to_json
 from trident_core.project import schema
 from trident_core.project.database import Database
 from trident_core.project.schema import factor_mask, moment
@@ -25,15 +26,27 @@ ADJUDICATED = "adjudicated"
 CHUNK = 1_000
 T = TypeVar("T")
 
+# Built once, because building a statement takes longer than running it for one post.
+_KEYS: BindParameter[list[int]] = bindparam("keys", expanding=True)
+_predicted, _annotated, _acted = schema.predictions.c, schema.annotations.c, schema.actions.c
+_POSTS = (
+    select(schema.posts, schema.texts.c.text, schema.texts.c.extra)
+    .join(schema.texts)
+    .where(schema.posts.c.key.in_(_KEYS))
+)
+_PREDICTIONS = select(_predicted.post, _predicted.body).where(
+    _predicted.post.in_(_KEYS), _predicted.model == bindparam("model")
+)
+_ANNOTATIONS = select(schema.annotations).where(
+    _annotated.post.in_(_KEYS), _annotated.latest, _annotated.status != CLEARED
+)
+_ACTIONS = select(schema.actions).where(_acted.post.in_(_KEYS)).order_by(_acted.time, _acted.uid)
+
 
 def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +83,9 @@ def _severity(review: Annotation) -> tuple[int, float, str]:
 
 def annotation_of(row: Row[Any]) -> Annotation:
     """An adjudication carries the name of whoever made it; imported gold is called gold."""
-    labels = Labels.from_json(json.loads(row.labels))
-    rater = row.by if row.status == ADJUDICATED else row.source
-    return Annotation(rater, labels, row.status, row.note, moment(row.time), row.blind, row.seconds)
+    labels, status = Labels.from_json(from_json(row.labels)), row.status
+    rater = row.by if status == ADJUDICATED else row.source
+    return Annotation(rater, labels, status, row.note, moment(row.time), row.blind, row.seconds)
 
 
 def prediction_row(key: int, model: str, prediction: Prediction) -> dict[str, Any]:
@@ -84,7 +97,7 @@ def prediction_row(key: int, model: str, prediction: Prediction) -> dict[str, An
         "severe": prediction.severe_chance,
         "higher": 1 - chances[0] if chances else None,
         "factors": factor_mask(prediction.labels.factors),
-        "body": compact(prediction.to_json()),
+        "body": to_json(prediction.to_json()),
     }
 
 
@@ -115,13 +128,13 @@ class Project(Database):
     def setting(self, name: str, default: Any = None) -> Any:
         with self.reading() as db:
             value = db.scalar(select(schema.settings.c.value).where(schema.settings.c.name == name))
-        return default if value is None else json.loads(value)
+        return default if value is None else from_json(value)
 
     def set_setting(self, name: str, value: Any) -> None:
         with self.writing() as db:
             db.execute(
                 insert(schema.settings).prefix_with("OR REPLACE"),
-                {"name": name, "value": compact(value)},
+                {"name": name, "value": to_json(value)},
             )
 
     def save_predictions(self, model: str, scored: Mapping[int, Prediction]) -> None:
@@ -149,21 +162,16 @@ class Project(Database):
 
     def cases(self, keys: Sequence[int], model: str | None) -> list[Case]:
         """In the order of `keys`. Ask for at most a few thousand at a time."""
-        predicted, annotated, acted = schema.predictions.c, schema.annotations.c, schema.actions.c
+        wanted = {"keys": list(keys)}
         with self.reading() as db:
             posts = _posts(db, keys)
-            query = select(predicted.post, predicted.body)
-            bodies = db.execute(query.where(predicted.post.in_(keys), predicted.model == model))
-            predictions = {key: Prediction.from_json(json.loads(body)) for key, body in bodies}
+            bodies = db.execute(_PREDICTIONS, wanted | {"model": model}).all()
+            predictions = {key: Prediction.from_json(from_json(body)) for key, body in bodies}
             annotations: dict[int, dict[str, Annotation]] = {key: {} for key in posts}
-            for row in db.execute(
-                select(schema.annotations).where(annotated.post.in_(keys), annotated.latest)
-            ):
-                if row.status != CLEARED:
-                    annotations[row.post][row.source] = annotation_of(row)
+            for row in db.execute(_ANNOTATIONS, wanted).all():
+                annotations[row.post][row.source] = annotation_of(row)
             actions: dict[int, tuple[Action, ...]] = {}
-            in_order = select(schema.actions).order_by(acted.time, acted.uid)
-            for row in db.execute(in_order.where(acted.post.in_(keys))):
+            for row in db.execute(_ACTIONS, wanted):
                 due = None if row.due is None else moment(row.due)
                 action = Action(
                     posts[row.post].id, row.kind, row.by, moment(row.time), row.owner, due, row.note
@@ -177,12 +185,11 @@ class Project(Database):
 
 
 def _posts(db: Connection, keys: Sequence[int]) -> dict[int, Post]:
-    query = select(schema.posts, schema.texts.c.text, schema.texts.c.extra).join(schema.texts)
     return {
         key: Post(
-            name, text, author, None if time is None else moment(time), position, json.loads(extra)
+            name, text, author, None if time is None else moment(time), position, from_json(extra)
         )
         for key, name, author, time, position, text, extra in db.execute(
-            query.where(schema.posts.c.key.in_(keys))
-        )
+            _POSTS, {"keys": list(keys)}
+        ).all()
     }
