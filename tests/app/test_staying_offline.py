@@ -63,9 +63,7 @@ def test_no_connection_and_no_heavy_library(run):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems ignore HOME")
 def test_no_telemetry_or_temporary_file_is_left(run):
     files = [path for path in run[1].rglob("*") if path.is_file()]
-    assert [p.name for p in files if p.suffix != ".lock" and "fontconfig" not in p.parts] == [
-        "Demo.trident"
-    ]
+    assert [p.name for p in files if "fontconfig" not in p.parts] == ["Demo.trident"]
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")

@@ -108,7 +108,7 @@ def test_a_fault_names_the_row_and_leaves_nothing(trident, tmp_path, monkeypatch
     (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": "secret\n')
     status, _, message = trident(*command.replace("BAD", "bad.jsonl").split())
     assert status == 1 and "bad.jsonl, line 2" in message and "secret" not in message
-    assert [path.name for path in tmp_path.iterdir() if path.suffix != ".lock"] == ["bad.jsonl"]
+    assert [path.name for path in tmp_path.iterdir()] == ["bad.jsonl"]
 
 
 def test_raters_with_no_post_in_common_get_no_figure(trident, tmp_path):

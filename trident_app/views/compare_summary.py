@@ -104,6 +104,7 @@ class SummaryPage(QWidget):
             "How often it is right (up) when it is this sure (across). Calibration "
             f"error: {summary.calibration_error}."
         )
+        self._calibration.setVisible(bool(summary.bins))
         for chart in (self.confusion, self.reliability):
             chart.set_summary(summary)
         table = tables.classes_table(summary)

@@ -45,7 +45,7 @@ class PostPanel(QWidget):
         self.timeline = Timeline()
         self.editor = LabelEditor()
         self.others = label(role="muted", wrap=True)
-        self.state = label(role="muted", wrap=True)
+        self.state = label(role="muted")
         self.note = Field("Note", with_key("Note", "note"))
         self.note.setMaxLength(MAX_POST_CHARACTERS)
 
@@ -56,23 +56,13 @@ class PostPanel(QWidget):
         header = row(
             column(self.title, self.details, spacing=2), self.timeline, self._sighted[0], grow=0
         )
-        footer = row(
-            self.state,
-            self._sighted[1],
-            asks("Skip", "skip"),
-            asks("Confirm", "confirm", "primary"),
-            grow=0,
+        buttons = (self._sighted[1], asks("Skip", "skip"), asks("Confirm", "confirm", "primary"))
+        footer = column(
+            row(self.others, STRETCH, self.state, grow={0: 20}),
+            row(self.note, *buttons, grow=0),
+            spacing=5,
         )
-        self._post = card(
-            header,
-            frame(role="rule"),
-            self.editor,
-            self.others,
-            frame(role="rule"),
-            self.note,
-            footer,
-            grow=2,
-        )
+        self._post = card(header, frame(role="rule"), self.editor, footer, grow=2)
         self.empty_message = label(role="muted")
         self._empty = card(STRETCH, row(STRETCH, self.empty_message, STRETCH), STRETCH)
         self.setLayout(column(self._post, self._empty))

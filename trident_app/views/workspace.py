@@ -77,7 +77,7 @@ class Workspace(QWidget):
         self.review.finished.connect(self._queue_finished)
         self.editing.save_failed.connect(self._save_failed)
         self.editing.all_saved.connect(partial(self.notices.clear, "unsaved"))
-        self.editing.confirmed.connect(self._count_decision)
+        self.editing.confirmed.connect(self._confirmed)
         session.scoring.scored.connect(self._show_scoring)
         session.model_failed.connect(self._show_scoring)
         self._reloaded()
@@ -141,7 +141,8 @@ class Workspace(QWidget):
         choices = {"Export…": partial(self.command_asked.emit, "export")}
         self.notices.post("done", "Every post in this queue is reviewed.", choices)
 
-    def _count_decision(self, key: int) -> None:
+    def _confirmed(self, key: int) -> None:
+        self.notices.clear("done")  # old news gives its room back to the post
         self._sitting.may_read(key, self.editing.mine(key).labels.level)
 
     def _suggest_break(self, text: str) -> None:

@@ -95,7 +95,7 @@ class Chip(_Painted):
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
         width = metrics.horizontalAdvance(self._caption) + 24 + CLOSER_WIDTH * self._editable
-        return QSize(width, metrics.height() + 14)
+        return QSize(width, metrics.height() + 12)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.key() in (
@@ -165,14 +165,14 @@ class LevelButton(_Painted):
     def sizeHint(self) -> QSize:
         return QSize(
             self.fontMetrics().horizontalAdvance("1  Indicator") + 30,
-            2 * self.fontMetrics().height() + 26,
+            2 * self.fontMetrics().height() + 22,
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, decided = theme.current(), self.look is Look.DECIDED
         painter = self._body(colours.level(self.level), 6, weight=2.5)
         ink = QColor(colours.on_levels[self.level] if decided else colours.text)
-        area, line = self.rect().adjusted(12, 8, -12, -8), self.fontMetrics().height()
+        area, line = self.rect().adjusted(12, 6, -12, -6), self.fontMetrics().height()
         if self._chance is not None:
             bar = QRectF(area.left(), area.bottom() - 3, max(2.0, area.width() * self._chance), 3)
             painter.fillRect(bar, ink if decided else colours.level(self.level))

@@ -43,12 +43,12 @@ class LabelEditor(QWidget):
         self._hint.hide()
 
         grid = QGridLayout()
-        grid.setVerticalSpacing(2)
+        grid.setVerticalSpacing(0)
         self._rows = {kind: FlowLayout() for kind in ("evidence", "risk", "protective")}
         self._holders = {kind: frame(flow) for kind, flow in self._rows.items()}
         for top, (kind, holder) in enumerate(self._holders.items()):
             title = label(kind.capitalize(), "muted")
-            title.setMinimumHeight(self.fontMetrics().height() + 14)
+            title.setMinimumHeight(self.fontMetrics().height() + 12)
             grid.addWidget(title, top, 0, Qt.AlignmentFlag.AlignTop)
             grid.addWidget(holder, top, 1)
         self._adders = (
@@ -147,10 +147,13 @@ class LabelEditor(QWidget):
             empty(flow)
         self.chips = []
         model = self._prediction.labels
-        for span in () if self.text.covered else self.labels.evidence or ():
+        spans = () if self.text.covered else self.labels.evidence or ()
+        for span in spans:
+            # Phrases share one line, to leave room for the post, where they are highlighted whole.
+            length = 54 // min(3, len(spans)) if span.placed else 80
             look = self._look(span in (model.evidence or ()))
             chip = Chip(
-                one_line(span.text, 60),
+                one_line(span.text, length),
                 "evidence",
                 look,
                 "" if span.placed else "not found in the post",
@@ -176,7 +179,7 @@ class LabelEditor(QWidget):
             if not flow.count():
                 hidden = kind == "evidence" and self.text.covered
                 nothing = label("Hidden" if hidden else "None", "muted")
-                nothing.setContentsMargins(4, 7, 0, 7)
+                nothing.setContentsMargins(4, 6, 0, 6)
                 flow.addWidget(nothing)
         order = [self.levels[-1], *self.chips, *self._adders]
         for before, after in itertools.pairwise(order):

@@ -91,9 +91,7 @@ class RowParser:
         roles = columns.guess_roles(names, self._options.columns)
         free = {loose(name): name for name in names if name not in roles.values()}
         details = [*columns.LABEL_DETAILS, *columns.MODEL_COLUMNS]
-        if {"probabilities", "model", "modelname", "modellevel"} & set(free) or (
-            "error" in free and "level" not in roles
-        ):
+        if {"probabilities", "model", "modelname", "modellevel"} & set(free):
             details += columns.MODEL_DETAILS
         if {"reviewer", "reviewedat"} <= set(free):
             details += columns.REVIEW_DETAILS
@@ -127,7 +125,12 @@ class RowParser:
                 extra |= {} if is_blank(value) else {layout.roles[role]: _portable(value)}
 
         if self._purpose is Purpose.POSTS:
-            for role in (*columns.LABEL_ROLES, "classes"):
+            for role in (
+                *columns.LABEL_ROLES,
+                "factor_evidence",
+                "classes",
+                *columns.REVIEW_DETAILS,
+            ):
                 if role in cells and "probabilities" not in cells:
                     extra[f"input_{role}"] = _portable(cells[role])
             return Record(self._post(cells, extra, layout))

@@ -5,7 +5,7 @@ import shutil
 import threading
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -269,4 +269,7 @@ class Database:
             self._passphrase = None
             self._engine.dispose()
             self._engine = _engine(self.path, None)  # the old one's connector holds the passphrase
-            self._lock.release()
+            if self._lock.is_locked:
+                with suppress(OSError):  # Windows refuses, and removes it on release
+                    Path(self._lock.lock_file).unlink()
+                self._lock.release()
