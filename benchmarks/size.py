@@ -77,14 +77,11 @@ def percentile(title: str, action: Callable[[], object], times: int) -> None:
 
 
 def importing(folder: Path, count: int) -> None:
-    with Project(folder / "a.trident", PASSPHRASE, create=True) as project:
-        for title, name in (
-            ("Import 1,000 into an empty project", "first"),
-            (f"Import {count:,}", "all"),
-            ("Import 1,000 more", "more"),
-        ):
-            with timed(title):
-                import_posts(project, Source.of_file(folder / f"{name}.jsonl"), "benchmark")
+    titles = {"first": "1,000 into an empty project", "all": f"{count:,}", "more": "1,000 more"}
+    for name, title in titles.items():
+        project = Project(folder / "a.trident", PASSPHRASE, create=name == "first")
+        with timed(f"Import {title}"), project:
+            import_posts(project, Source.of_file(folder / f"{name}.jsonl"), "benchmark")
 
 
 def store_answers(folder: Path, count: int) -> None:
