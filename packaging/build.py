@@ -40,7 +40,7 @@ def shrink() -> None:
     (APP / "trident").unlink()
     (APP / "trident").symlink_to("trident-review")
     # Many wheels ship debugging symbols. NumPy's patched libraries do not survive stripping.
-    libraries = [*APP.rglob("*.so"), *APP.rglob("libpython*")]
+    libraries = [*APP.rglob("*.so"), *APP.glob("_internal/libpython*")]
     run(
         "strip",
         "--strip-unneeded",

@@ -17,7 +17,7 @@ grep -q '"id": "1".*"level": "Ideation"' queue.jsonl
 
 export DISPLAY=:7
 Xvfb "$DISPLAY" -screen 0 1366x768x24 -nolisten tcp 2>/dev/null &
-until xdotool getmouselocation >/dev/null 2>&1; do sleep 0.1; done
+timeout 30 sh -c 'until xdotool getmouselocation >/dev/null 2>&1; do sleep 0.1; done'
 shown() { timeout 60 sh -c "until xdotool search --onlyvisible --name '$1'; do sleep 0.05; done" | tail -n 1; }
 
 started=$(date +%s%3N)

@@ -17,6 +17,7 @@ cp "$here"/../dist/trident-review_*.deb "$root/tmp/app.deb"
 cp "$here/prove-inside.sh" "$root/tmp/"
 chroot "$root" dpkg --install /tmp/app.deb >/dev/null
 find "$root/home/reviewer" -mindepth 1 -delete
+rm -rf "$root"/tmp/.X*  # an earlier run's display
 
 unshare --net --pid --fork --mount-proc="$root/proc" \
   chroot --userspec=reviewer:reviewer "$root" \

@@ -56,7 +56,7 @@ def trial(kind, folder, delay):
     shutil.rmtree(folder / "work", ignore_errors=True)
     shutil.copytree(folder / "start", folder / "work")
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["tests.kills"])
+    context.set_forkserver_preload(["tests.helpers", "trident_core.project.packets"])
     ours, theirs = context.Pipe()
     child = context.Process(target=work, args=(kind, folder, theirs))
     child.start()

@@ -1,7 +1,7 @@
 """The list of keys, the model card and the About box."""
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from trident_app import TITLE
@@ -44,6 +44,7 @@ def show_card(parent: QWidget, bundle: Bundle) -> None:
     view.document().setMarkdown(
         bundle.card(), features.MarkdownDialectGitHub | features.MarkdownNoHTML
     )
+    view.moveCursor(QTextCursor.MoveOperation.Start)
     view.setMinimumHeight(500)
     dialog.add(view)
     dialog.run()
