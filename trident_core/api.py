@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from trident_core.metrics.tally import Answer, Tally
 
 __all__ = ["TridentError", "evaluate", "read", "score"]
 
-_Posts = pd.DataFrame | str | PathLike[str]
+_Posts: TypeAlias = pd.DataFrame | str | PathLike[str]
 _SCORED_COLUMNS = ("id", "text", "level", "evidence", "factors", "probabilities", "error")
 
 

@@ -3,11 +3,21 @@
 from datetime import UTC, datetime
 
 from PySide6.QtCore import QDateTime
-from PySide6.QtWidgets import QCheckBox, QDateTimeEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDateTimeEdit, QPlainTextEdit, QWidget
 
 from trident_app.dialogs.base import Dialog
 from trident_app.session import Session
-from trident_app.widgets.plain import STRETCH, Choice, Field, column, frame, label, row, scrolling
+from trident_app.widgets.plain import (
+    STRETCH,
+    Choice,
+    Field,
+    check_box,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+)
 from trident_app.wording import action_line, one_line
 from trident_core.domain.posts import now
 from trident_core.domain.triage import ACTIONS, OPEN_ACTIONS, Action
@@ -40,7 +50,7 @@ class ActionDialog(Dialog):
         last = case.actions[-1] if case.actions else None
         self.kind = Choice("Action", [(name.capitalize(), name) for name in ACTIONS], kind)
         self.owner = Field("Owner", text=last.owner if last and last.owner else session.reviewer)
-        self.has_due = QCheckBox("Has a due time", checked=True)
+        self.has_due = check_box("Has a due time", checked=True)
         self.due = QDateTimeEdit(calendarPopup=True, displayFormat="d MMM yyyy, HH:mm")
         self.due.setAccessibleName("Due")
         self.note = QPlainTextEdit(

@@ -20,6 +20,7 @@ from trident_app.widgets.plain import (
     Choice,
     Field,
     TextTable,
+    check_box,
     column,
     frame,
     label,
@@ -79,7 +80,7 @@ class ImportDialog(Dialog):
             Choice("Dates", _DATE_ORDERS.items()),
         )
         self.offsets = Choice("Span offsets", _OFFSETS.items())
-        self.header = QCheckBox("The file has a header row", checked=True)
+        self.header = check_box("The file has a header row", checked=True)
         self.rater = Field("Keep labels as", "Gold, or type a rater's name")
         self.as_authors = QCheckBox("Each sheet is an author")
         self.sheets = self._sheet_list(sheets)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QWidget
 
 from trident_app.dialogs.base import Dialog, ask, choose_folder
 from trident_app.preferences import Preferences
 from trident_app.session import Session
 from trident_app.tasks import run_task
-from trident_app.widgets.plain import Choice, Field, TextTable, button, label, row
+from trident_app.widgets.plain import Choice, Field, TextTable, button, check_box, label, row
 from trident_core.domain.errors import TridentError
 from trident_core.domain.triage import SENSITIVITIES
 from trident_core.inference.bundle import open_bundle
@@ -24,7 +24,10 @@ _REVEAL = {
 
 
 def _limit(value: int, unit: str) -> QSpinBox:
-    return QSpinBox(maximum=600, value=value, suffix=f" {unit}", specialValueText="Off")
+    box = QSpinBox(maximum=600, suffix=f" {unit}")
+    box.setValue(value)
+    box.setSpecialValueText("Off")
+    return box
 
 
 class SettingsDialog(Dialog):
@@ -36,12 +39,12 @@ class SettingsDialog(Dialog):
         self.reveal = Choice("Posts", _REVEAL.items(), preferences.reveal)
         self.breaks = _limit(preferences.break_minutes, "minutes")
         self.severe = _limit(preferences.severe_limit, "posts")
-        self.blank_key = QCheckBox("F12 blanks the screen", checked=preferences.blank_key)
+        self.blank_key = check_box("F12 blanks the screen", checked=preferences.blank_key)
         self.model = Field("Model folder", "The model that ships", str(preferences.model or ""))
         self.router = Field("Attempt router", "Off", preferences.router)
         download = button("Download…", self._download)
-        for part in (self.router, download):
-            part.setEnabled(router_available() or bool(preferences.router))
+        for control in (self.router, download):
+            control.setEnabled(router_available() or bool(preferences.router))
         form = self.add_form({"Theme": self.theme, "Lock when idle for": self.idle})
         form.addRow(label("Your own health", "heading"))
         for title, part in {

@@ -55,7 +55,12 @@ def _row(case: Case, with_text: bool) -> list[str]:
         if case.actions
         else "None recorded"
     )
-    return [_lines(post.author, post.id, post.time and day(post.time)), decided, suggested, action]
+    return [
+        _lines(post.author, post.id, day(post.time) if post.time else ""),
+        decided,
+        suggested,
+        action,
+    ]
 
 
 def handover_sheet(session: Session, with_text: bool) -> Document:

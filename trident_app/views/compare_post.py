@@ -120,7 +120,8 @@ class ComparedPost(QWidget):
         self.setLayout(row(body, beside, grow=0))
 
     def _grid(self) -> QGridLayout:
-        grid, top = QGridLayout(verticalSpacing=8), Qt.AlignmentFlag.AlignTop
+        grid, top = QGridLayout(), Qt.AlignmentFlag.AlignTop
+        grid.setVerticalSpacing(8)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(label("Take", "muted"), 0, 0, top)
         for side, head in enumerate(self._heads):

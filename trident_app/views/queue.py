@@ -58,7 +58,8 @@ class QueuePanel(QWidget):
         self.status, self.order = Choice("Status"), Choice("Order")
         self.author = Field("Author", "Any author")
         self.author.setClearButtonEnabled(True)
-        grid = QGridLayout(spacing=6)
+        grid = QGridLayout()
+        grid.setSpacing(6)
         filters = (self.status, self.author, self.level, self.factor)
         for place, part in enumerate(filters):
             grid.addWidget(part, *divmod(place, 2))

@@ -55,7 +55,7 @@ class ReviewTab(QSplitter):
         }
         self._on_post: dict[str, Callable[[int], object]] = {
             "confirm": self._confirm,
-            "skip": lambda key: editing.skip(key) and self._go_on(),
+            "skip": lambda key: self._go_on() if editing.skip(key) else None,
             "action": lambda key: ActionDialog(self, session, key).run(),
             "history": self._history,
             "read": lambda _: editor.read(),

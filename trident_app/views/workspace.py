@@ -1,5 +1,6 @@
 """An open project on screen: the four tabs, the state of scoring, and notices."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -120,7 +121,7 @@ class Workspace(QWidget):
             f"Scoring {total - waiting:,} of {total:,}" if session.scoring.running else "",
         )
         if session.model_fault:
-            choices = {
+            choices: dict[str, Callable[[], object]] = {
                 "Try again": session.reload,
                 "Settings…": partial(self.command_asked.emit, "settings"),
             }

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFrame,
     QHBoxLayout,
@@ -54,6 +55,12 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def check_box(text: str, checked: bool) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(checked)
+    return box
 
 
 def _fill(layout: Box, parts: Iterable[Part], spacing: int, margin: int, grow: Grow) -> Box:

@@ -23,7 +23,7 @@ def _batches(path: Path) -> Iterator[dict[str, list[Any]]]:
             raise InputError(_DAMAGED)
         try:
             for batch in read_parquet(file):
-                yield {name: batch.column(name).to_pylist() for name in batch.column_names}
+                yield {name: list(batch.column(name).to_pylist()) for name in batch.column_names}
         except (GeneratorExit, KeyboardInterrupt):
             raise
         except BaseException:  # a Rust panic is no Exception

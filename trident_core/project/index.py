@@ -44,7 +44,7 @@ class QueueFilter:
     only: tuple[int, ...] | None = None
 
 
-def _columns(db: Connection, query: Select[Any]) -> list[list[Any]]:
+def _columns(db: Connection, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
     """As JSON, which crosses into Python several times faster than rows do."""
     inner = query.subquery()
     return list(map(json.loads, db.execute(select(*map(func.json_group_array, inner.c))).one()))
@@ -176,7 +176,7 @@ class QueueIndex:
             return np.array([key])
         keys = np.flatnonzero(self.author == self.author[key])
         dated = (self.time[keys] != NO_TIME).all()
-        return np.take(keys, np.lexsort((self.position[keys], self.time[keys] * dated)))
+        return np.asarray(keys[np.lexsort((self.position[keys], self.time[keys] * dated))])
 
     def select(self, wanted: QueueFilter, cut: float, blind: bool = False) -> Keys:
         """In blind mode, nothing from the model or other raters filters or orders the queue."""

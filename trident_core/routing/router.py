@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 from huggingface_hub import constants as hub
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, logging
 
 from trident_core.domain.codebook import LEVEL_ENTRIES, Level
 from trident_core.domain.errors import InputError
@@ -42,6 +42,7 @@ def _offline() -> Iterator[None]:
 class Router:
     def __init__(self, model: str) -> None:
         self.name = model
+        logging.disable_progress_bar()
         self._one_at_a_time = threading.Lock()
         cuda = torch.cuda.is_available()
         dtype = torch.bfloat16 if cuda else torch.float32
@@ -53,7 +54,7 @@ class Router:
                     local_files_only=True,
                     dtype=dtype,
                     device_map="auto" if cuda else "cpu",
-                    quantization_config=BitsAndBytesConfig(  # type: ignore[no-untyped-call]
+                    quantization_config=BitsAndBytesConfig(
                         load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
                     ),
                 )
@@ -69,7 +70,7 @@ class Router:
         framed = self._tokenizer.apply_chat_template(
             [{"role": "user", "content": _PROMPT}], tokenize=False, add_generation_prompt=True
         )
-        self._before, self._after = map(self._encode, framed.split(_SLOT))
+        self._before, self._after = map(self._encode, str(framed).split(_SLOT))
         self._labels = [self._encode(level.label)[0] for level in Level]
         if len(set(self._labels)) < len(Level):
             raise InputError(f"The router {model} starts two of the labels with the same token.")

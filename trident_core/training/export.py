@@ -140,7 +140,7 @@ def export(fitting: Fitting, folder: Path, texts: Sequence[str]) -> dict[str, An
     tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     table = network.encoder.get_input_embeddings().weight.detach()
     table = table if kept is None else table[kept]
-    network.encoder.set_input_embeddings(nn.Embedding(*table.shape, _weight=table))
+    network.encoder.set_input_embeddings(nn.Embedding.from_pretrained(table))
 
     windower = Windower(tokenizer, fitting.window)
     hints = cycle(map(definition_hint, ENTRIES.values()) if "entailment" in fitting.kind else [""])

@@ -78,7 +78,7 @@ def fit(
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             outputs = network(*_pad(batches[step], network, device))
         loss = loss_of(outputs, batches[step]) / mean_batch
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimizer.step()
         schedule.step()
@@ -118,7 +118,7 @@ def _restore(path: Path, resumable: dict[str, Any]) -> int:
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _pad(batch: Sequence[Example], network: Network, device: torch.device) -> list[Tensor]:

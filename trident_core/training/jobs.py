@@ -69,7 +69,7 @@ class Job:
 
     def __call__(self, threads: int) -> None:
         torch.set_num_threads(threads)
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.folder.mkdir(parents=True, exist_ok=True)
         if not (self.folder / WEIGHTS).exists():

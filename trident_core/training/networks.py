@@ -155,6 +155,6 @@ def _drop_far_positions(stack: Any, reach: int) -> None:
     middle = len(table) // 2
     if reach < middle:
         near = table[middle - reach : middle + reach].clone()
-        stack.rel_embeddings = nn.Embedding(*near.shape, _weight=near)
+        stack.rel_embeddings = nn.Embedding.from_pretrained(near, freeze=False)
         for layer in stack.layer:
             layer.attention.self.pos_ebd_size = reach

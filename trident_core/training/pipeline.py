@@ -95,7 +95,7 @@ def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, s
     )
     (draft.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     (draft.folder / CARD).write_text(model_card(manifest, recipe), "utf-8")
-    audit = {"recipe": recipe.model_dump(mode="json"), "files": files}
+    audit: dict[str, Any] = {"recipe": recipe.model_dump(mode="json"), "files": files}
     if router:
         say(f"Asking the router, {router}")
         audit["attempts"] = _routed(plan, router, test, policy)
