@@ -14,7 +14,7 @@ for source in trident_review-*.whl "git+file://$root"; do
   env/bin/pip install -q "$source"
   [ -z "$(env/bin/pip freeze | grep -i '^torch' || true)" ]
   env/bin/trident score posts.jsonl -o scored.jsonl
-  grep -q '"level": "Ideation"' scored.jsonl
+  grep -q '"level":"Ideation"' scored.jsonl
   rm -rf home
   # The window stays open, so the time limit is what ends it.
   status=0

@@ -13,7 +13,7 @@ trident score posts.csv -o scored.parquet
 TRIDENT_PASSPHRASE="only for the proof" trident import proof.trident scored.parquet
 TRIDENT_PASSPHRASE="only for the proof" trident export proof.trident -o queue.xlsx
 trident convert queue.xlsx -o queue.jsonl
-grep -q '"id": "1".*"level": "Ideation"' queue.jsonl
+grep -q '"id":"1".*"level":"Ideation"' queue.jsonl
 
 export DISPLAY=:7
 Xvfb "$DISPLAY" -screen 0 1366x768x24 -nolisten tcp 2>/dev/null &

@@ -168,12 +168,12 @@ class QueueIndex:
         return np.asarray(undecided & (self.model_level == Level.INDICATOR) & (self.higher >= cut))
 
     def waiting(self) -> Keys:
-        return self.keys[self.model_level[self.keys] == WAITING]
+        return np.asarray(self.keys[self.model_level[self.keys] == WAITING])
 
     def history_of(self, key: int) -> Keys:
         """The keys of the author's posts, in the order in which they were written."""
         if self.author[key] < 0:
-            return np.array([key])
+            return np.full(1, key, dtype=np.int64)
         keys = np.flatnonzero(self.author == self.author[key])
         dated = (self.time[keys] != NO_TIME).all()
         return np.asarray(keys[np.lexsort((self.position[keys], self.time[keys] * dated))])
