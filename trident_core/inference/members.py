@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -24,6 +25,17 @@ from trident_core.inference.windows import (
 )
 
 Outputs = list[dict[str, Floats]]
+
+
+T = TypeVar("T")
+
+
+class _once(cached_property[T]):
+    """Python 3.11's own takes one lock for all instances, so threads would score in turn."""
+
+    def __get__(self, instance: Any, owner: type[Any] | None = None) -> T:  # type: ignore[override]
+        value = vars(instance)[self.attrname] = self.func(instance)
+        return value
 
 
 class Member:
@@ -91,21 +103,21 @@ class Reading:
             kept.append(self.sentences[index])
         return " ".join(self._text[start:end] for start, end in sorted(kept))
 
-    @cached_property
+    @_once
     def sentences(self) -> list[Range]:
         return sentences(self._text)
 
-    @cached_property
+    @_once
     def _plain(self) -> tuple[list[Window], list[Outputs]]:
         return self._run(self._tokens, self._marker)
 
-    @cached_property
+    @_once
     def _by_sentence(self) -> Floats:
         windows, models = self._plain
         tokens = np.mean([_stitch(windows, model, "factors") for model in models], 0)
         return self._mean_over(tokens, self.sentences, empty=-20.0)
 
-    @cached_property
+    @_once
     def _word_tags(self) -> list[Floats]:
         windows, models = self._plain
         return [self._tags_by_word(windows, model) for model in models]
