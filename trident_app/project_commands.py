@@ -19,9 +19,10 @@ from trident_app.reports.comparison import comparison_report
 from trident_app.tasks import Progress, run_task
 from trident_app.views.workspace import Workspace
 from trident_app.widgets.plain import Field
-from trident_app.wording import counted, one_line
+from trident_app.wording import one_line
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import now
+from trident_core.domain.text import counted
 from trident_core.exchange.reading import Source
 from trident_core.project import backups
 from trident_core.project.database import EXTENSION

@@ -29,10 +29,6 @@ def one_line(text: str, length: int = 140) -> str:
     return line if len(line) <= length and len(text) <= 4 * length else line[:length].rstrip() + "…"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def day(moment: datetime) -> str:
     """A post's date, as its file gave it."""
     return f"{moment.day} {moment:%b %Y}"

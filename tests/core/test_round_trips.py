@@ -36,6 +36,8 @@ AWKWARD = [
 ]
 AWKWARD += [
     "\x0b",
+    "\uffff",
+    "_x005F",
     "\ufeff",
     "NA",
     "none",

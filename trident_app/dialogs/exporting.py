@@ -11,6 +11,7 @@ from trident_app.tasks import run_task
 from trident_app.widgets.plain import Choice, label
 from trident_core.domain.errors import CancelledError
 from trident_core.domain.posts import GOLD
+from trident_core.domain.text import counted
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.writing import FORMATS
 from trident_core.project.exporting import ExportRequest, export
@@ -39,7 +40,7 @@ class ExportDialog(Dialog):
             sources += [(source.title, source) for source in list_sources(session.project)]
         start = next((s for _, s in sources if gold and s and s.name == GOLD), None)
         self.labels = Choice("Labels", sources, start)
-        posts = [(f"All {len(session.index.keys):,} posts", "all")]
+        posts = [(f"All {counted(len(session.index.keys), 'post')}", "all")]
         if not session.blind:
             posts.append(
                 (

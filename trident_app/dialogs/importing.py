@@ -28,9 +28,10 @@ from trident_app.widgets.plain import (
     scrolling,
     show_text,
 )
-from trident_app.wording import counted, day, level_name, one_line
+from trident_app.wording import day, level_name, one_line
 from trident_core.domain.codebook import ENTRIES
 from trident_core.domain.errors import CancelledError
+from trident_core.domain.text import counted
 from trident_core.exchange.columns import ROLES
 from trident_core.exchange.preview import SHOWN_ROWS, Preview, preview
 from trident_core.exchange.reading import Source

@@ -9,8 +9,8 @@ from trident_app.dialogs.base import Dialog, choose_folder
 from trident_app.dialogs.passphrases import NewPassphrase
 from trident_app.session import Session
 from trident_app.tasks import run_task
-from trident_app.wording import counted
 from trident_core.domain.errors import CancelledError, InputError
+from trident_core.domain.text import counted
 from trident_core.project.packets import split_into_packets
 
 

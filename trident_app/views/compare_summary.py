@@ -15,7 +15,7 @@ from trident_app.widgets.plain import (
     scrolling,
     show_text,
 )
-from trident_app.wording import counted
+from trident_core.domain.text import counted
 from trident_core.metrics import tables
 from trident_core.metrics.summary import SCORE_TITLES, Summary
 

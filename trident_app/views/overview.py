@@ -8,7 +8,7 @@ from trident_app.session import Session
 from trident_app.widgets.chart import Chart
 from trident_app.widgets.count_charts import Bar, BarChart, LevelsOverTime
 from trident_app.widgets.plain import STRETCH, card, column, label, row, scrolling
-from trident_app.wording import counted
+from trident_core.domain.text import counted
 from trident_core.project.overview import overview
 
 COMMONEST = 10

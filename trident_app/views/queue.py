@@ -11,8 +11,8 @@ from trident_app.session import Session
 from trident_app.widgets.count_charts import LEVEL_NAMES
 from trident_app.widgets.plain import Choice, Field, button, card, column, frame, label, row
 from trident_app.widgets.post_list import PostList
-from trident_app.wording import counted
 from trident_core.domain.codebook import FACTORS
+from trident_core.domain.text import counted
 from trident_core.project.index import NOT_SCORED, QueueFilter
 
 SEARCH_DELAY_MS = 180

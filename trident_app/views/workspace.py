@@ -16,7 +16,8 @@ from trident_app.views.review import ReviewTab
 from trident_app.wellbeing import Sitting
 from trident_app.widgets.notices import Notices
 from trident_app.widgets.plain import STRETCH, button, column, label, row, show_text, tooltip
-from trident_app.wording import counted, one_line
+from trident_app.wording import one_line
+from trident_core.domain.text import counted
 from trident_core.project.index import Keys
 
 TABS = ("Review", "Compare", "Follow-up", "Overview")

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from trident_app.theme import Theme
 from trident_app.widgets.chart import Align, Chart, Part, write
-from trident_app.wording import counted
 from trident_core.domain.codebook import Level
+from trident_core.domain.text import counted
 from trident_core.metrics.summary import Summary
 
 

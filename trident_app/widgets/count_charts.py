@@ -8,8 +8,8 @@ from PySide6.QtGui import QBrush, QColor, QPainter
 
 from trident_app.theme import Theme
 from trident_app.widgets.chart import Align, Chart, Part, write
-from trident_app.wording import counted
 from trident_core.domain.codebook import Level
+from trident_core.domain.text import counted
 from trident_core.project.index import NOT_SCORED, Keys
 
 LEVEL_NAMES = {NOT_SCORED: "Not scored", **{int(level): level.label for level in Level}}

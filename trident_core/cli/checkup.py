@@ -19,7 +19,6 @@ _LIBRARIES = (
     "tokenizers",
     "sqlalchemy",
     "zstandard",
-    "xlsxwriter",
     "PySide6",
 )
 _WITHOUT_VERSION = ("python_calamine", "arro3.io", "alembic", "PySide6.QtWidgets")

@@ -9,6 +9,7 @@ from trident_core.batch.runners import Runner
 from trident_core.cli.options import Format, Output, passphrase_for, user_name
 from trident_core.cli.output import progress_bar, say
 from trident_core.domain.errors import InputError
+from trident_core.domain.text import counted
 from trident_core.exchange.reading import Source
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.rows import ReadOptions
@@ -45,7 +46,7 @@ def score(
         outcome = score_file(
             task, output, format_name, shards=shards, runner=runner, progress=progress
         )
-    say(f"Wrote {outcome.posts:,} posts to {output}.")
+    say(f"Wrote {counted(outcome.posts, 'post')} to {output}.")
     if outcome.not_scored:
         say(
             f"Not scored, and so for a person to read: {outcome.not_scored:,}. Each has "
@@ -148,5 +149,5 @@ def export(
             output, format_name, source, None, reviewed_only, redaction
         )
         count, notes = exporting.export(project, request, user_name(), progress)
-    for note in (f"Wrote {count:,} posts to {output}. It is not encrypted.", *notes):
+    for note in (f"Wrote {counted(count, 'post')} to {output}. It is not encrypted.", *notes):
         say(note)

@@ -9,6 +9,7 @@ import typer
 from trident_core.cli.options import AsJson
 from trident_core.cli.output import print_json, print_table, say
 from trident_core.domain.errors import InputError
+from trident_core.domain.text import counted
 from trident_core.exchange.reading import Source
 from trident_core.exchange.rows import ReadOptions
 from trident_core.metrics import tables
@@ -88,7 +89,8 @@ def compare(
         ["Seed range", unknown if result.seed_range is None else f"{result.seed_range:.4f}"],
         [f"Holds (needs {result.required_win_rate:.0%} wins)", "yes" if result.holds else "no"],
     ]
-    title = f"{result.posts:,} posts by {result.authors:,} authors ({result.left_out:,} left out)"
+    title = f"{counted(result.posts, 'post')} by {counted(result.authors, 'author')}"
+    title += f" ({result.left_out:,} left out)"
     print_table(tables.Table(title, [SCORE_TITLES[result.metric], "Value"], rows))
 
 

@@ -65,3 +65,7 @@ def whole_words(text: str, start: int, end: int) -> Range:
         while end < len(text) and _in_word(text, end):
             end += 1
     return start, end
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

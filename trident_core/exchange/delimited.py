@@ -73,8 +73,6 @@ def write_table(
     """The byte-order mark of the default encoding is what makes Excel read UTF-8."""
     guarded = False
     with path.open("w", encoding=encoding, newline="") as file:
-        # Quoting all keeps a cell whole in a spreadsheet that expects another separator.
-        writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
         for row in rows:
             cells = []
             for value in row:
@@ -82,8 +80,9 @@ def write_table(
                     value = cell_text(value)
                 elif not value[:1].isalnum() and _FORMULA.match(value):
                     value, guarded = f"'{value}", True
-                cells.append(value)
-            writer.writerow(cells)
+                # Quoting all keeps a cell whole in a spreadsheet that expects another separator.
+                cells.append('"' + value.replace('"', '""') + '"')
+            file.write(separator.join(cells) + "\r\n")  # csv.writer took a quarter of an export
     return [_GUARD_NOTE] if guarded else []
 
 

@@ -121,28 +121,22 @@ def ordered_columns(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda n: rank.get(n, len(rank) + (n in detail))) or ["id", "text"]
 
 
-def all_columns(rows: Iterable[dict[str, Any]]) -> list[str]:
-    names: dict[str, None] = {}
-    for row in rows:
-        names.update(dict.fromkeys(row))
-    return ordered_columns(names)
-
-
-def flat_table(records: Records) -> tuple[list[str], Iterator[dict[str, Any]]]:
+def flat_table(
+    records: Records,
+    row_of: Callable[[Record], dict[str, Any]] = flat,
+    order: Callable[[Iterable[str]], list[str]] = ordered_columns,
+) -> tuple[list[str], Iterator[dict[str, Any]]]:
     """Columns and rows. The header needs a first pass; a small table is kept from it."""
+    names: dict[str, Any] = {}
     kept: list[bytes] = []
     size = 0
-
-    def keeping() -> Iterator[dict[str, Any]]:
-        nonlocal size
-        for row in map(flat, records()):
-            if size <= MAX_KEPT_BYTES:
-                kept.append(marshal.dumps(row))
-                size += len(kept[-1])
-            yield row
-
-    names = all_columns(keeping())
-    return names, map(marshal.loads, kept) if size <= MAX_KEPT_BYTES else map(flat, records())
+    for row in map(row_of, records()):
+        names |= row
+        if size <= MAX_KEPT_BYTES:
+            kept.append(marshal.dumps(row))
+            size += len(kept[-1])
+    rows = map(marshal.loads, kept) if size <= MAX_KEPT_BYTES else map(row_of, records())
+    return order(names), rows
 
 
 def cell_text(value: Any) -> str:

@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, time
 from enum import Enum, auto
 from functools import lru_cache
@@ -168,20 +168,20 @@ class RowParser:
         if not all(isinstance(each, dict) for each in listed):
             raise RowError("annotations must be a list of objects")
         annotations = [self._annotation(each, text) for each in listed]
-        record = Record(post, model=_text(cells.get("model_name")))
+        prediction, model = None, _text(cells.get("model_name"))
         if nested := self._model_cells(cells):
             prediction = self._labels.prediction(nested, text)
-            record = replace(record, prediction=prediction, model=_text(nested.get("model_name")))
+            model = _text(nested.get("model_name"))
         elif not all(is_blank(cells.get(key)) for key in ("probabilities", "error", "model_name")):
             prediction = self._labels.prediction(cells, text)
             own = prediction.labels if not prediction.error else self._labels.labels(cells, text)
-            return replace(record, labels=own, prediction=prediction)
+            return Record(post, own, prediction, model=model)
 
-        if not is_blank(cells.get("reviewer")) or not is_blank(cells.get("status")):
-            annotations.insert(0, self._annotation(cells, text))
-        else:
-            record = replace(record, labels=self._labels.labels(cells, text))
-        return replace(record, annotations=tuple(annotations))
+        if is_blank(cells.get("reviewer")) and is_blank(cells.get("status")):
+            own = self._labels.labels(cells, text)
+            return Record(post, own, prediction, tuple(annotations), model)
+        first = self._annotation(cells, text)
+        return Record(post, prediction=prediction, annotations=(first, *annotations), model=model)
 
     def _model_cells(self, cells: Mapping[str, Any]) -> Mapping[str, Any]:
         """A model's answer that stands beside a person's."""

@@ -25,9 +25,9 @@ def _losses(records: Records, what: str) -> list[str]:
     notes = [f"This format leaves out {what}."]
     answers = [record.answer for record in records()]
     if unlabelled := sum(labels.level is None for labels in answers):
-        notes.append(f"{unlabelled:,} posts have no level, so their labels are empty.")
+        notes.append(f"Posts with no level, and so with empty labels: {unlabelled:,}.")
     if split := sum(any(";" in span.text for span in each.evidence or ()) for each in answers):
-        notes.append(f"{split:,} posts have a phrase with “;” in it, which will read as two.")
+        notes.append(f"Posts with “;” in a phrase, which will read as two: {split:,}.")
     return notes
 
 
@@ -47,5 +47,5 @@ def _workbook_row(record: Record) -> dict[str, Any]:
 
 
 def write_workbook(records: Records, path: Path) -> list[str]:
-    notes = workbook.write_rows(map(_workbook_row, records()), path, ordered=True)
+    notes = workbook.write(records, path, _workbook_row, order=list)
     return notes + _losses(records, "times, offsets, factors' sentences and other columns")

@@ -1,9 +1,8 @@
 """Excel workbooks."""
 
-import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -12,12 +11,13 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from trident_core.domain.errors import InputError
+from trident_core.domain.posts import Record
 from trident_core.exchange.columns import guess_roles, table_rows
-from trident_core.exchange.native import Records, all_columns, cell_text, flat
+from trident_core.exchange.native import Records, flat, flat_table, ordered_columns
 from trident_core.exchange.rows import ReadOptions, Row, check_whole_size
+from trident_core.exchange.sheet import write_sheet
 
 MAX_CELLS = 50_000_000
-MAX_ROWS = 1_048_575
 CELL_CHARACTERS = 16_000  # Excel's 32,767 counts an emoji twice
 _DAMAGED = "it is damaged, protected by a password, or not a workbook"
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
@@ -87,58 +87,25 @@ def read(path: Path, options: ReadOptions) -> Iterator[Row]:
                 yield replace(row, implied=implied) if as_authors else row
 
 
-def _cell_parts(value: str) -> Iterator[str]:
-    for start in range(0, len(value), CELL_CHARACTERS):
-        part = value[start : start + CELL_CHARACTERS]
-        # XlsxWriter would take this for its own markup, and write it unescaped.
-        looks_rich = part.startswith("<r>") and part.endswith("</r>")
-        yield from (part[:-1], part[-1]) if looks_rich else (part,)
-
-
 def _split_long_cells(row: dict[str, Any]) -> dict[str, Any]:
-    for name, value in list(row.items()):
-        if isinstance(value, str) and (len(value) > CELL_CHARACTERS or value.startswith("<r>")):
-            row[name], *rest = _cell_parts(value)
-            row |= {f"{name} (continued {n})": part for n, part in enumerate(rest, 1)}
+    for name in [n for n, v in row.items() if type(v) is str and len(v) > CELL_CHARACTERS]:
+        text = row[name]
+        row[name], *rest = (
+            text[start : start + CELL_CHARACTERS] for start in range(0, len(text), CELL_CHARACTERS)
+        )
+        row |= {f"{name} (continued {n})": part for n, part in enumerate(rest, 1)}
     return row
 
 
-def write_table(path: Path, names: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    import xlsxwriter
-
-    # In memory, because the library's temporary files would hold the posts.
-    packed = io.BytesIO()
-    book = xlsxwriter.Workbook(packed, {"in_memory": True, "use_zip64": True})
-    sheet = book.add_worksheet("Posts")
-    bold = book.add_format({"bold": True, "bottom": 1})
-    for column, name in enumerate(names):
-        sheet.write_string(0, column, f"{name} " if name.endswith("</r>") else name, bold)
-        sheet.set_column(column, column, _WIDTHS.get(name.removeprefix("model_"), 14))
-    number = 0
-    for number, row in enumerate(rows, 1):
-        if number > MAX_ROWS:
-            raise InputError(f"A workbook holds at most {MAX_ROWS:,} posts. Use CSV or JSON Lines.")
-        for column, value in enumerate(map(row.get, names)):
-            if type(value) in (int, float) and abs(value or 0) < 1e15:
-                sheet.write_number(number, column, value)
-            elif text := cell_text(value):
-                sheet.write_string(number, column, text)
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, number, len(names) - 1)
-    book.close()
-    path.write_bytes(packed.getbuffer())
-
-
-def write_rows(rows: Iterable[dict[str, Any]], path: Path, ordered: bool = False) -> list[str]:
-    split = [_split_long_cells(row) for row in rows]
-    names = (
-        list({n: None for row in split for n in row}) if ordered and split else all_columns(split)
-    )
-    write_table(path, names, split)
+def write(
+    records: Records,
+    path: Path,
+    row_of: Callable[[Record], dict[str, Any]] = flat,
+    order: Callable[[Iterable[str]], list[str]] = ordered_columns,
+) -> list[str]:
+    names, rows = flat_table(records, lambda record: _split_long_cells(row_of(record)), order)
+    widths = {name: _WIDTHS.get(name.removeprefix("model_"), 14) for name in names}
+    write_sheet(path, widths or {"text": _WIDTHS["text"]}, rows)
     if any(name.endswith("(continued 1)") for name in names):
         return ["Text too long for one cell goes on in the columns marked “continued”."]
     return []
-
-
-def write(records: Records, path: Path) -> list[str]:
-    return write_rows(map(flat, records()), path)

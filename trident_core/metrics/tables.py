@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trident_core.domain.codebook import Level
+from trident_core.domain.text import counted
 from trident_core.metrics.agreement import Agreement
 from trident_core.metrics.figures import Figure
 from trident_core.metrics.summary import SCORE_TITLES, Summary
@@ -27,8 +28,8 @@ def _row(name: str, figure: Figure) -> list[str]:
 def coverage(summary: Summary, reference: str, other: str) -> str:
     tally = summary.tally
     return (
-        f"{len(tally.ids):,} posts in common. Left out: {tally.only_reference:,} labelled only by "
-        f"{reference}, and {tally.only_other:,} only by {other}."
+        f"{counted(len(tally.ids), 'post')} in common. Left out: {tally.only_reference:,} "
+        f"labelled only by {reference}, and {tally.only_other:,} only by {other}."
     )
 
 

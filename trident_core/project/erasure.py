@@ -2,6 +2,7 @@
 
 from sqlalchemy import delete, insert, text
 
+from trident_core.domain.text import counted
 from trident_core.project import audit, schema
 from trident_core.project.importing import erasure_marks
 from trident_core.project.store import Project, chunks
@@ -17,7 +18,7 @@ def erase_posts(project: Project, keys: list[int], by: str) -> int:
             db.execute(delete(schema.posts).where(schema.posts.c.key.in_(chunk)))
         # Deleting from the index would only add a note that still spells the words.
         db.execute(text("INSERT INTO search (search) VALUES ('rebuild')"))
-        audit.record(db, by, "erasure", f"one author, {len(posts):,} posts")
+        audit.record(db, by, "erasure", f"one author, {counted(len(posts), 'post')}")
     project.run_alone("VACUUM")
     project.empty_log()
     return len(posts)

@@ -9,9 +9,11 @@ from sqlalchemy import select
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import GOLD, Annotation, Record
+from trident_core.domain.text import counted
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.writing import format_for, write_records
 from trident_core.project import audit
+from trident_core.project.bulk import fewer_collections
 from trident_core.project.database import EXTENSION
 from trident_core.project.schema import posts
 from trident_core.project.sources import LabelSource, labels_from, model_names
@@ -98,8 +100,11 @@ def export(
             written += len(found)
             progress(seen := seen + len(chunk), len(keys))
 
-    notes = write_records(records, request.path, format_name)
+    with fewer_collections():
+        notes = write_records(records, request.path, format_name)
     what = f"labels of {request.labels.name}" if request.labels else "the queue"
     guards = [name.replace("_", " ") for name, on in vars(request.redaction).items() if on]
-    audit.log(project, by, "export", ", ".join([f"{written:,} posts", what, format_name, *guards]))
+    audit.log(
+        project, by, "export", ", ".join([counted(written, "post"), what, format_name, *guards])
+    )
     return written, notes

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from trident_core.exchange.reading import Source
 from trident_core.exchange.rows import Problem
 from trident_core.project import audit, schema
 from trident_core.project.annotations import annotation_row, check_rater_name, mark_heads
+from trident_core.project.bulk import fewer_collections, insert_rows
 from trident_core.project.schema import stamp
 from trident_core.project.store import (
     ADJUDICATED,
@@ -28,6 +30,9 @@ from trident_core.project.store import (
 
 MAX_LISTED_PROBLEMS = 10_000
 CONFLICT = "a post with this id is already there, with other text. It was left as it is"
+_INDEX_WORDS = text(
+    "INSERT INTO search (rowid, id, author, text) SELECT * FROM searchable WHERE key > :indexed"
+)
 
 
 @dataclass
@@ -78,6 +83,7 @@ class PostAdder:
         self._project, self._db, self._report = project, db, report
         self._erased = set(db.scalars(select(schema.erased.c.digest)))
         self._last_key = db.scalar(select(func.max(schema.posts.c.key))) or 0
+        self._indexed = self._last_key
 
     def add(self, placed: Sequence[tuple[str, Post]]) -> list[int | None]:
         """The key of each post, or None for one that is erased or in conflict."""
@@ -104,6 +110,11 @@ class PostAdder:
             self._insert(new)
         return keys
 
+    def index_words(self) -> None:
+        """Makes the posts added since the last call searchable."""
+        self._db.execute(_INDEX_WORDS, {"indexed": self._indexed})
+        self._indexed = self._last_key
+
     def _insert(self, new: dict[int, Post]) -> None:
         self._report.added += len(new)
         heads = [
@@ -119,15 +130,8 @@ class PostAdder:
         bodies = [
             {"post": key, "text": p.text, "extra": to_json(p.extra)} for key, p in new.items()
         ]
-        self._db.execute(insert(schema.posts), heads)
-        self._db.execute(insert(schema.texts), bodies)
-        self._db.execute(
-            text(
-                "INSERT INTO search (rowid, id, author, text) SELECT * FROM searchable "
-                "WHERE key >= :first"
-            ),
-            {"first": min(new)},
-        )
+        insert_rows(self._db, schema.posts, heads)
+        insert_rows(self._db, schema.texts, bodies)
 
 
 def _sources(record: Record, rater: str | None) -> dict[str, Annotation]:
@@ -149,7 +153,7 @@ def _sources(record: Record, rater: str | None) -> dict[str, Annotation]:
         sources[rater] = sources.pop(people[0])
     elif len(people) == 1 and sources[people[0]].status == CONFIRMED:
         sources.setdefault(GOLD, Annotation(GOLD, sources[people[0]].labels))
-    if GOLD in sources:
+    if GOLD in sources and record.annotations:
         sources[GOLD] = Annotation(GOLD, sources[GOLD].labels, note=sources[GOLD].note)
     return sources
 
@@ -196,7 +200,7 @@ def _add_labels(
             rows.append(row)
             report.labels[source] += 1
     if rows:
-        db.execute(insert(schema.annotations), rows)
+        insert_rows(db, schema.annotations, rows)
         counts = Counter((row["post"], row["source"]) for row in rows)
         mark_heads(db, {pair[0] for pair, count in counts.items() if count > 1 or pair in latest})
 
@@ -230,9 +234,11 @@ def import_posts(
     """Whole or not at all. `progress` may raise to cancel."""
     rater = None if rater is None or rater.casefold() == GOLD else check_rater_name(rater)
     report, time, rows = ImportReport(), stamp(now()), 0
-    with project.writing() as db:
+    with fewer_collections(), project.writing() as db, ThreadPoolExecutor(1) as indexer:
         adder = PostAdder(project, db, report)
+        indexing = indexer.submit(adder.index_words)
         for chunk in chunks(source.entries()):
+            indexing.result()
             placed = []
             for entry in chunk:
                 if isinstance(entry, Problem):
@@ -243,7 +249,10 @@ def import_posts(
             keyed = [(key, record) for key, (_, record) in zip(keys, placed, strict=True) if key]
             _add_labels(db, keyed, rater, time, report)
             _add_predictions(db, keyed, report)
+            # SQLite indexes on another core while the next rows are parsed.
+            indexing = indexer.submit(adder.index_words)
             progress(rows := rows + len(chunk))
+        indexing.result()
         if report.refused and not skip_bad_rows:
             raise RowsRefusedError(source.name, report)
         # A file's name can be an author's, and the trail outlives an erasure.

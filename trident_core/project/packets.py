@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, Table, insert, select, true
 
 from trident_core.domain.errors import InputError
+from trident_core.domain.text import counted
 from trident_core.project import audit, schema
 from trident_core.project.annotations import check_rater_name, conflicts, mark_heads
 from trident_core.project.database import EXTENSION
@@ -17,6 +18,10 @@ from trident_core.project.store import Project, chunks
 
 ASSIGNEE = "assignee"
 _SHARED_SETTINGS = ("secret", "protocol", "contacts", "sensitivity", "model")
+
+
+def _amounts(posts: int, edits: int, actions: int) -> str:
+    return f"{counted(posts, 'post')}, {counted(edits, 'edit')} and {counted(actions, 'action')}"
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,12 @@ class MergeReport:
 
     def __str__(self) -> str:
         erased = (
-            f" Left out because they were erased: {self.erased:,} posts." if self.erased else ""
+            f" Left out because they were erased: {counted(self.erased, 'post')}."
+            if self.erased
+            else ""
         )
         return (
-            f"New: {self.posts:,} posts, {self.annotations:,} edits and {self.actions:,} "
-            f"actions.{erased} "
+            f"New: {_amounts(self.posts, self.annotations, self.actions)}.{erased} "
             f"Posts with differing decisions, waiting in Compare: {self.conflicts:,}."
         )
 
@@ -82,6 +88,7 @@ def _copy(
             for table, only in tables.items():
                 added[table] += _copy_rows(reader, db, table, mapping, only)
         mark_heads(db, mapping.values())
+        adder.index_words()
         progress(done := done + len(chunk), len(keys))
     return report, added
 
@@ -130,7 +137,12 @@ def split_into_packets(
                 }
                 with packet.writing() as db:
                     _copy(project, packet, db, hand, tables, progress)
-        audit.log(project, by, "export", f"{len(keys):,} posts, as packets for {', '.join(names)}")
+        audit.log(
+            project,
+            by,
+            "export",
+            f"{counted(len(keys), 'post')}, as packets for {', '.join(names)}",
+        )
     except BaseException:
         for path in made:
             path.unlink(missing_ok=True)
@@ -161,7 +173,5 @@ def merge_packet(
             db.execute(insert(schema.audit).prefix_with("OR IGNORE"), events)
         edits, acts = added[schema.annotations], added[schema.actions]
         if report.added or edits or acts:
-            audit.record(
-                db, by, "merge", f"{report.added:,} posts, {edits:,} edits, {acts:,} actions"
-            )
+            audit.record(db, by, "merge", _amounts(report.added, edits, acts))
     return MergeReport(report.added, edits, acts, report.erased, len(conflicts(project)))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from trident_core.domain.codebook import FACTORS, Level
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
+from trident_core.domain.text import counted
 from trident_core.exchange.parsing import Purpose
 from trident_core.exchange.reading import Source
 from trident_core.training.recipe import Recipe
@@ -53,7 +54,7 @@ def check_split(split: Split, recipe: Recipe) -> list[str]:
                 "do not name its sources."
             )
     lines = [
-        f"{name}: {len(side):,} posts by {len({r.post.group for r in side}):,} authors"
+        f"{name}: {counted(len(side), 'post')} by {len({r.post.group for r in side}):,} authors"
         for name, side in sides.items()
     ]
     leaked = 0
