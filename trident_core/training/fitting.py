@@ -62,6 +62,8 @@ def fit(
     if isinstance(network, ThreeHead):
         network.start_from_definitions(windower)
     network.encoder.get_input_embeddings().requires_grad_(not fitting.freeze_embeddings)
+    if fitting.frozen_layers:
+        network.freeze_below(fitting.frozen_layers)
     network.to(device).train(fitting.dropout)
     optimizer = _optimizer(network, fitting)
     schedule = get_linear_schedule_with_warmup(

@@ -22,15 +22,19 @@ class Invented:
     identities: tuple[str, ...] = ()
 
 
-def load_invented(path: Path | None) -> Invented:
-    if path is None:
-        return Invented()
-    try:
-        source = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        statements = [(level, text) for level in Level for text in source.get(level.label, ())]
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path.name}: the invented sentences cannot be read ({error}).") from None
-    return Invented(tuple(statements), tuple(source.get("identities", ())))
+def load_invented(*paths: Path | None) -> Invented:
+    statements: list[tuple[Level, str]] = []
+    identities: list[str] = []
+    for path in filter(None, paths):
+        try:
+            source = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{path.name}: the invented sentences cannot be read ({error})."
+            ) from None
+        statements += [(level, text) for level in Level for text in source.get(level.label, ())]
+        identities += source.get("identities", ())
+    return Invented(tuple(statements), tuple(identities))
 
 
 def choose(pattern: str, rng: random.Random) -> str:

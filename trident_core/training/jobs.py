@@ -17,7 +17,7 @@ from trident_core.domain.posts import Record
 from trident_core.metrics.human import human_band
 from trident_core.training.export import export
 from trident_core.training.fitting import WEIGHTS, fit
-from trident_core.training.invented import Invented
+from trident_core.training.invented import Invented, load_invented
 from trident_core.training.recipe import MemberRecipe, Recipe
 from trident_core.training.splits import Split
 
@@ -102,9 +102,10 @@ class _Reporter:
             self._losses, self._since = [], time.monotonic()
 
 
-def plan_jobs(recipe: Recipe, split: Split, invented: Invented, work: Path) -> list[Job]:
+def plan_jobs(recipe: Recipe, split: Split, work: Path) -> list[Job]:
+    invented = {m.name: load_invented(recipe.data.invented, m.invented) for m in recipe.members}
     return [
-        Job(member, seed, fold, *split.fold(fold, member.folds), invented, work)
+        Job(member, seed, fold, *split.fold(fold, member.folds), invented[member.name], work)
         for member in recipe.members
         for seed in member.seeds
         for fold in range(member.folds)

@@ -1,6 +1,7 @@
 """The torch networks behind each kind of member."""
 
 import inspect
+import re
 from typing import Any
 
 import torch
@@ -32,6 +33,14 @@ class Network(nn.Module):
     def encode(self, ids: Tensor, types: Tensor, mask: Tensor | None) -> Any:
         typed = {"token_type_ids": types} if self._typed else {}
         return self.encoder(input_ids=ids, attention_mask=mask, **typed)
+
+    def freeze_below(self, layers: int) -> None:
+        """The backward pass then stops early, which saves two thirds of those layers' cost."""
+        for name, weight in self.encoder.named_parameters():
+            layer = re.search(r"\blayers?\.(\d+)\.", name)
+            below = "embeddings" in name or "encoder.LayerNorm" in name
+            if int(layer[1]) < layers if layer else below:
+                weight.requires_grad_(False)
 
 
 class ThreeHead(Network):

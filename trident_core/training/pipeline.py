@@ -32,7 +32,6 @@ from trident_core.training.card import model_card
 from trident_core.training.checks import check_split, labelled_posts
 from trident_core.training.estimate import describe_jobs
 from trident_core.training.export import MODEL_FILE, TOKENIZER_FILE
-from trident_core.training.invented import load_invented
 from trident_core.training.jobs import Job, data_fingerprint, fingerprint, plan_jobs
 from trident_core.training.measuring import measure
 from trident_core.training.networks import load_config
@@ -57,11 +56,10 @@ class Plan:
 
 def make_plan(recipe: Recipe, data: Source, work: Path, say: Say, will_train: bool = True) -> Plan:
     """Checks everything that can be checked before training, and writes nothing."""
-    invented = load_invented(recipe.data.invented)
     records, unusable = labelled_posts(data)
     split = split_by_author(records, recipe.data, recipe.seed)
     report = check_split(split, recipe)
-    jobs = plan_jobs(recipe, split, invented, work.resolve())
+    jobs = plan_jobs(recipe, split, work.resolve())
     for line in (f"Posts without text or level, left out: {unusable}", *report):
         say(line)
     for line in describe_jobs(jobs, must_exist=will_train):
@@ -227,11 +225,9 @@ def _routed(plan: Plan, router: str, test: Sequence[Scored], policy: Policy) -> 
 def _provenance(plan: Plan) -> dict[str, Any]:
     split = plan.split
     sides = {"train": split.train, "development": split.development, "test": split.test}
-    recipe = plan.recipe.model_dump(mode="json")
-    recipe["data"]["invented"] = plan.recipe.data.invented and plan.recipe.data.invented.name
     return {
         "built": now().date().isoformat(),
-        "recipe": recipe,
+        "recipe": plan.recipe.with_paths(lambda path: Path(path.name)).model_dump(mode="json"),
         "posts": {name: len(side) for name, side in sides.items()},
         "data_fingerprint": data_fingerprint([r for side in sides.values() for r in side]),
         "jobs": {job.name: job.result() for job in plan.jobs},

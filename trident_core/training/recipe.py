@@ -1,6 +1,7 @@
 """A training run, described in TOML."""
 
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -39,8 +40,10 @@ class Fitting(Section):
     batch_tokens: int = Field(default=1400, ge=16)
     dropout: bool = False
     freeze_embeddings: bool = True
+    frozen_layers: int = Field(default=0, ge=0)
     crop_words: tuple[int, int] | None = None
     indicator_share: float = Field(default=1.0, gt=0, le=1)
+    uncued_share: float | None = Field(default=None, gt=0, le=1)
     severe_repeats: int = Field(default=1, ge=1)
     factor_loss: float = Field(default=1.0, ge=0)
     human_loss: float = Field(default=0.0, ge=0)
@@ -57,6 +60,7 @@ class MemberRecipe(Fitting):
     gives_evidence: bool = False
     gives_factors: bool = False
     digest_words: int | None = Field(default=None, ge=10)
+    invented: Path | None = None
 
     @model_validator(mode="after")
     def _roles_suit_kind(self) -> Self:
@@ -129,6 +133,14 @@ class Recipe(Section):
             raise ValueError("a digest needs a three_head member that gives evidence")
         return self
 
+    def with_paths(self, change: Callable[[Path], Path]) -> Self:
+        parts: list[DataRecipe | MemberRecipe] = [self.data, *self.members]
+        data, *members = (
+            part.model_copy(update={"invented": part.invented and change(part.invented)})
+            for part in parts
+        )
+        return self.model_copy(update={"data": data, "members": tuple(members)})
+
 
 def load_recipe(path: Path) -> Recipe:
     """Reads and checks a recipe. `invented` is relative to the recipe's folder."""
@@ -145,7 +157,4 @@ def load_recipe(path: Path) -> Recipe:
         raise InputError(f"{path.name}: {faults}.") from None
     except ValueError as error:
         raise InputError(f"{path.name} is not valid TOML: {error}.") from None
-    if recipe.data.invented is None:
-        return recipe
-    data = recipe.data.model_copy(update={"invented": path.parent / recipe.data.invented})
-    return recipe.model_copy(update={"data": data})
+    return recipe.with_paths(lambda invented: path.parent / invented)

@@ -18,6 +18,12 @@ IDENTITY_SHARE = 0.06
 _CUE = re.compile(
     r"suicid|kill|\bdi(e|ed)\b|dying|dea(d|th)|\bend|alive|\bliv|exist|harm|\bcut|attempt|bye", re.I
 )
+# Words of method, time and absence, which a digest picks up even where they mean no harm.
+_WEAK_CUE = re.compile(
+    r"\b(tried|tonight|tomorrow|plan|note|letter|pills|overdos|jump|hang|gun|rope|bridge|knife"
+    r"|drown|blood|scar\b|scars|relapse|hospital|disappear|wake up|be here|do it|give up|hurt)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class Sampler:
     def epoch(self, rng: random.Random) -> list[Sample]:
         drawn = []
         for sample in self._samples:
-            if sample.level == Level.INDICATOR and rng.random() >= self._fitting.indicator_share:
+            if sample.level == Level.INDICATOR and rng.random() >= self._share(sample):
                 continue
             severe = sample.level is not None and sample.level.severe
             for _ in range(self._fitting.severe_repeats if severe else 1):
@@ -96,6 +102,15 @@ class Sampler:
                 )
             drawn.append(other)
         return drawn
+
+    def _share(self, calm: Sample) -> float:
+        """Indicator posts with no cue teach little, unless people rated them."""
+        if self._fitting.uncued_share is None:
+            return self._fitting.indicator_share
+        if calm.human_band is not None:
+            return 1.0
+        cued = any(_CUE.search(sentence.text) for sentence in calm.sentences)
+        return self._fitting.indicator_share if cued else self._fitting.uncued_share
 
     def _with_identity(self, sample: Sample, rng: random.Random) -> Sample:
         if not self._invented.identities or rng.random() >= IDENTITY_SHARE:
@@ -123,7 +138,7 @@ class Sampler:
             return 10.0
         cue = bool(_CUE.search(sentence.text))
         if not self._fitting.factor_loss:
-            return 0.8 * cue
+            return max(0.8 * cue, 0.6 * bool(_WEAK_CUE.search(sentence.text)))
         rarest = min((self.factor_counts[name] for name in sentence.factors or ()), default=0)
         rarity = min(1.0, 0.07 * len(self._samples) / rarest) if rarest else 0.0
         return 0.4 * cue + 0.3 * bool(rarest) + 0.6 * rarity
