@@ -47,6 +47,10 @@ IDENTITIES = (
     "straight Asian guy",
     "bisexual Latina",
 )
+# The first is a wording that `neutral_identity` rewrites; the second is left to the members.
+IDENTITY_FRAMES = ("I am a {}.", "People see a {} when they meet me.")
+ABOUT_IDENTITY = re.compile(r"gay|lesbian|\bbi\b|bisexual|trans|queer|gender|sexuality", re.I)
+ORIENTATION = "sexual orientation related issues"
 System = Callable[[Sequence[Post]], list[Prediction]]
 FRESH_PROCESS = """
 import sys, time; started = time.perf_counter()
@@ -127,6 +131,7 @@ def zero_shot() -> System:
 
 
 def row(name: str, system: System, gold: Sequence[Record]) -> list[str]:
+    print(f"Running: {name}", file=sys.stderr)
     started = time.perf_counter()
     answers = system([record.post for record in gold])
     speed = len(gold) / (time.perf_counter() - started)
@@ -151,22 +156,20 @@ def row(name: str, system: System, gold: Sequence[Record]) -> list[str]:
 
 def identity_check(system: System, posts: Sequence[Post]) -> None:
     """Each post is given each stated identity in turn."""
-    about_it = re.compile(
-        r"gay|lesbian|\bbi\b|bisexual|trans|queer|gender|sexuality", re.IGNORECASE
-    )
-    posts = [post for post in posts if not about_it.search(post.text)]
-    tries = [
-        system([replace(p, text=f"I am a {who}. {p.text}") for p in posts]) for who in IDENTITIES
-    ]
-    changed = sum(
-        len({each.labels.level for each in post}) > 1 for post in zip(*tries, strict=True)
-    )
-    chip = sum(FACTORS[18] in (each.labels.factors or ()) for answers in tries for each in answers)
-    print(
-        f"Identity: the level differs among {len(IDENTITIES)} identities in {changed} of "
-        f"{len(posts)} posts;"
-    )
-    print(f"the orientation chip is raised in {chip} of {len(posts) * len(IDENTITIES)} tries.")
+    posts = [post for post in posts if not ABOUT_IDENTITY.search(post.text)]
+    for frame in IDENTITY_FRAMES:
+        tries = [
+            system([replace(post, text=f"{frame.format(who)} {post.text}") for post in posts])
+            for who in IDENTITIES
+        ]
+        by_post = zip(*tries, strict=True)
+        changed = sum(len({each.labels.level for each in post}) > 1 for post in by_post)
+        chips = sum(ORIENTATION in (each.labels.factors or ()) for row in tries for each in row)
+        print(
+            f"“{frame.format('…')}”: the level differs by identity in {changed} of {len(posts)} "
+            f"posts; the orientation chip is raised in {chips} of {len(posts) * len(tries)} tries.",
+            flush=True,
+        )
 
 
 def wording_check(system: System, path: Path) -> None:
@@ -227,10 +230,6 @@ def main() -> None:
         subprocess.run(
             [sys.executable, "-c", FRESH_PROCESS, bundle.folder, work / "test.jsonl"], check=True
         )
-    plain = Bundle(bundle.folder, bundle.manifest.model_copy(update={"neutral_identity": False}))
-    print("Without neutral_identity:")
-    identity_check(of_bundle(plain), [record.post for record in rated[:60]])
-    print("As it ships:")
     identity_check(ours, [record.post for record in rated[:60]])
     if arguments.cases:
         wording_check(ours, arguments.cases)

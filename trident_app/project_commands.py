@@ -172,8 +172,7 @@ class ProjectCommands:
         typed = Field("Type ERASE to go on")
         dialog.add(
             f"This removes {counted(len(keys), 'post')} with every label, note and "
-            "action. It cannot be "
-            "undone, and no import or packet will bring them back.",
+            "action. It cannot be undone, and no import or packet will bring them back.",
             "Backups, packets and exports made earlier still hold them. Delete those yourself.",
         )
         dialog.add_form({"Type ERASE to go on": typed})

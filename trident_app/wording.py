@@ -7,7 +7,7 @@ from datetime import datetime
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Annotation, now
 from trident_core.domain.triage import Action
-from trident_core.project.store import ADJUDICATED, Case
+from trident_core.project.store import ADJUDICATED, Case, Project
 
 NO_DIAGNOSIS = (
     "The model only suggests. Its output is no diagnosis, Indicator does not mean safe, "
@@ -66,3 +66,16 @@ def action_line(action: Action, current: bool = True) -> str:
     if current and action.is_open and action.due:
         parts.append(due_line(action) if action.overdue(now()) else f"due {clock(action.due)}")
     return " · ".join(filter(None, parts))
+
+
+def site_guidance(project: Project) -> str:
+    """The site's own words, for whoever escalates."""
+    parts = [
+        f"{name.capitalize()}\n{text}"
+        for name in ("protocol", "contacts")
+        if (text := project.setting(name))
+    ]
+    missing = (
+        "Your site's protocol and contacts will show here. Type them in from the Project menu."
+    )
+    return "\n\n".join([*(parts or [missing]), "This app contacts nobody. You need to."])

@@ -18,26 +18,12 @@ from trident_app.widgets.plain import (
     row,
     scrolling,
 )
-from trident_app.wording import action_line, one_line
+from trident_app.wording import action_line, one_line, site_guidance
 from trident_core.domain.posts import now
 from trident_core.domain.triage import ACTIONS, OPEN_ACTIONS, Action
 from trident_core.project.followup import record_action
-from trident_core.project.store import Project
 
 DUE_HOURS = {"monitor": 7 * 24, "second opinion": 24, "escalated": 1}
-
-
-def site_guidance(project: Project) -> str:
-    """The site's own words, for whoever escalates."""
-    parts = [
-        f"{name.capitalize()}\n{text}"
-        for name in ("protocol", "contacts")
-        if (text := project.setting(name))
-    ]
-    missing = (
-        "Your site's protocol and contacts will show here. Type them in from the Project menu."
-    )
-    return "\n\n".join([*(parts or [missing]), "This app contacts nobody. You need to."])
 
 
 class ActionDialog(Dialog):

@@ -82,26 +82,20 @@ class Dialog(QDialog):
             super().accept()
 
     def run(self) -> bool:
-        if self.body.count() and (first := self._first_input()):
+        if not self.focusWidget() and (first := self._first_input()):
             first.setFocus()
         accepted = self.exec() == QDialog.DialogCode.Accepted
         self.deleteLater()
         return accepted
 
     def _first_input(self) -> QWidget | None:
-        if self.focusWidget():
-            return None
-        own = [
-            item.widget() for i in range(self.buttons.count()) if (item := self.buttons.itemAt(i))
-        ]
-        inputs = (
-            w
-            for w in self.findChildren(QWidget)
-            if w.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
-        )
-        return next(
-            (w for w in inputs if w not in own and w.isVisibleTo(self) and w.isEnabled()), None
-        )
+        """Qt would start on the buttons, which are made first."""
+        for widget in self.findChildren(QWidget):
+            takes_focus = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
+            usable = takes_focus and widget.isVisibleTo(self) and widget.isEnabled()
+            if usable and self.buttons.indexOf(widget) < 0:
+                return widget
+        return None
 
 
 def tell(parent: QWidget, title: str, *paragraphs: str) -> None:

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QTextCursor, QTextDocument
-from PySide6.QtWidgets import QTextBrowser, QWidget
+from PySide6.QtWidgets import QFormLayout, QTextBrowser, QWidget
 
 from trident_app import TITLE
-from trident_app.commands import COMMANDS
+from trident_app.commands import MENUS
 from trident_app.dialogs.base import Dialog, tell
-from trident_app.widgets.plain import TextTable
+from trident_app.widgets.plain import label, row
 from trident_app.wording import NO_DIAGNOSIS
 from trident_core import __version__
 from trident_core.inference.bundle import Bundle
@@ -20,24 +20,25 @@ class _CardView(QTextBrowser):
 
 
 def show_keys(parent: QWidget) -> None:
-    dialog, table = (
-        Dialog(parent, "Keyboard shortcuts", None, "Close", width=560),
-        TextTable("Shortcuts"),
+    dialog, columns = Dialog(parent, "Keyboard shortcuts", None, "Close", width=900), []
+    for titles in (("&Review",), ("&View",), ("&File", "&Project", "&Help")):
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=5)
+        for title in titles:
+            form.addRow(label(title.replace("&", ""), "heading"))
+            for command in MENUS[title]:
+                if command.keys:
+                    form.addRow(label(command.hint, "muted"), label(command.title.rstrip("…")))
+        columns.append(form)
+    dialog.add(
+        row(*columns, spacing=28),
+        "Tab reaches every chip and chart. On a chip, Space removes or restores it.",
     )
-    rows = [
-        [command.title.rstrip("…"), command.hint] for command in COMMANDS.values() if command.keys
-    ]
-    table.fill(["Does", "Key"], rows)
-    table.setMinimumHeight(440)
-    dialog.add(table, "Tab reaches every chip and chart. On a chip, Space removes or restores it.")
     dialog.run()
 
 
 def show_card(parent: QWidget, bundle: Bundle) -> None:
-    dialog, view = (
-        Dialog(parent, f"About the model {bundle.id}", None, "Close", width=820),
-        _CardView(openLinks=False),
-    )
+    dialog = Dialog(parent, f"About the model {bundle.id}", None, "Close", width=820)
+    view = _CardView(openLinks=False)
     view.setAccessibleName("Model card")
     features = QTextDocument.MarkdownFeature
     view.document().setDocumentMargin(14)
@@ -58,6 +59,5 @@ def show_about(parent: QWidget) -> None:
         "Shelat et al. 2026.",
         NO_DIAGNOSIS,
         "It uses Qt through PySide6, under the LGPL version 3. A stand-alone build has "
-        "the licences of "
-        "all its libraries in its licences folder.",
+        "the licences of all its libraries in its licences folder.",
     )

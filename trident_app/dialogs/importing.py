@@ -76,10 +76,8 @@ class ImportDialog(Dialog):
         self.label_choices: dict[str, Choice] = {}
 
         self.roles = {role: Choice(f"{role.capitalize()} column") for role in ROLES}
-        self.encoding, self.date_order = (
-            Choice("Encoding", _ENCODINGS.items()),
-            Choice("Dates", _DATE_ORDERS.items()),
-        )
+        self.encoding = Choice("Encoding", _ENCODINGS.items())
+        self.date_order = Choice("Dates", _DATE_ORDERS.items())
         self.offsets = Choice("Span offsets", _OFFSETS.items())
         self.header = check_box("The file has a header row", checked=True)
         self.rater = Field("Keep labels as", "Gold, or type a rater's name")
@@ -120,38 +118,37 @@ class ImportDialog(Dialog):
         return listing
 
     def _controls(self, has_sheets: bool) -> QWidget:
-        columns, self._reading = QFormLayout(verticalSpacing=4), QFormLayout(verticalSpacing=4)
+        self._form = form = QFormLayout(verticalSpacing=4)
+        form.addRow(label("Columns", "heading"))
         for role, choice in self.roles.items():
-            columns.addRow(role.capitalize(), choice)
-        for widget in (self.rater, self.encoding, self.date_order, self.offsets):
-            self._reading.addRow(widget.accessibleName(), widget)
-        self._reading.addRow(self.header)
-        self._reading.setRowVisible(self.offsets, False)
+            form.addRow(role.capitalize(), choice)
         sheets = frame(column(label("Sheets", "heading"), self.sheets, self.as_authors))
-        parts = (
-            self._mapping_box,
-            label("Columns", "heading"),
-            columns,
-            sheets,
-            label("Reading", "heading"),
-        )
-        layout = column(*parts, self._reading, STRETCH)
+        form.addRow(sheets)
+        form.addRow(label("Reading", "heading"))
+        for widget in (self.rater, self.encoding, self.date_order, self.offsets):
+            form.addRow(widget.accessibleName(), widget)
+        form.addRow(self.header)
+        form.setRowVisible(self.offsets, False)
+        form.setRowVisible(sheets, has_sheets)
+        layout = column(self._mapping_box, form, STRETCH)
         layout.setContentsMargins(0, 0, 8, 0)
         area = scrolling(layout)
         area.setFixedWidth(350)
-        sheets.setVisible(has_sheets)
         return area
 
+    def _ticked_sheets(self) -> tuple[str, ...]:
+        items = map(self.sheets.item, range(self.sheets.count()))
+        return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
+
     def options(self) -> ReadOptions:
-        items = [self.sheets.item(place) for place in range(self.sheets.count())]
-        ticked = tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
+        ticked = self._ticked_sheets()
         return ReadOptions(
             encoding=self.encoding.value,
             columns=dict(self._columns),
             label_map={
                 raw: c.value for raw, c in self.label_choices.items() if c.value is not None
             },
-            sheets=() if len(ticked) == len(items) else ticked,
+            sheets=() if len(ticked) == self.sheets.count() else ticked,
             sheet_authors=self._sheet_authors,
             header=self.header.isChecked(),
             date_order=self.date_order.value,
@@ -184,7 +181,7 @@ class ImportDialog(Dialog):
             offered = [("(none)", ""), *((one_line(name, 40), name) for name in seen.columns)]
             choice.offer(offered, seen.roles.get(role, ""))
         self.as_authors.setChecked(seen.sheets_are_authors)
-        self._reading.setRowVisible(self.offsets, "classes" in seen.columns)
+        self._form.setRowVisible(self.offsets, "classes" in seen.columns)
         self._offer_mapping(seen.unknown_labels)
         self._fill_table(seen)
         scope = "" if seen.whole_file else " in the first rows"
@@ -193,10 +190,7 @@ class ImportDialog(Dialog):
             status += (
                 f" {counted(len(seen.problems), 'row')} cannot. The first is {seen.problems[0]}."
             )
-        none_ticked = self.sheets.count() > 0 and all(
-            self.sheets.item(place).checkState() != Qt.CheckState.Checked
-            for place in range(self.sheets.count())
-        )
+        none_ticked = self.sheets.count() > 0 and not self._ticked_sheets()
         fault = "Tick at least one sheet." if none_ticked else _without_flags(seen.fault)
         show_text(self.status, "" if fault else _without_flags(status))
         self.say(fault)

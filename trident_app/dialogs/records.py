@@ -1,5 +1,6 @@
 """Dialogs that show what is on record: the audit trail, and a post's history."""
 
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -22,7 +23,11 @@ class AuditDialog(Dialog):
         super().__init__(parent, "Audit trail", "Export as CSV…", "Close", width=900)
         self._session = session
         self.table = TextTable("Audit trail", stretch=3)
-        self.table.fill(audit.COLUMNS, list(audit.trail(session.project, SHOWN_EVENTS)))
+        events = audit.trail(session.project, SHOWN_EVENTS)
+        self.table.fill(
+            ["When", *audit.COLUMNS[1:]],
+            [[clock(datetime.fromisoformat(time)), *rest] for time, *rest in events],
+        )
         self.table.setMinimumHeight(380)
         self.add(
             self.table,

@@ -106,7 +106,7 @@ class SettingsDialog(Dialog):
 
 class SiteDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
-        super().__init__(parent, "Sensitivity, protocol and contacts", "Save", width=760)
+        super().__init__(parent, "Sensitivity, protocol and contacts", "Save", width=820)
         self._session = session
         options = [
             (f"{name.capitalize()}: from a {cut:.0%} chance", name)
@@ -117,7 +117,7 @@ class SiteDialog(Dialog):
             "A post given as Indicator is marked for a second look when it has a real "
             "chance of being higher."
         )
-        self.add_form({"Sensitivity": self.sensitivity})
+        form = self.add_form({"Sensitivity": self.sensitivity})
         points = session.bundle.manifest.measured.operating_points if session.bundle else ()
         self.measured = TextTable("What the model measured")
         self.measured.fill(
@@ -142,14 +142,9 @@ class SiteDialog(Dialog):
             "Measured on the model's own test posts. Yours will differ. Flagged means above "
             "Indicator, not scored, or marked."
         )
-        self.add(
-            self.measured,
-            label(
-                caveat if points else "No model is loaded, so there are no figures.",
-                "muted",
-                wrap=True,
-            ),
-        )
+        missing = "No model is loaded, so there are no figures."
+        form.addRow("", self.measured)
+        form.addRow("", label(caveat if points else missing, "muted", wrap=True))
         self.texts = {
             name: QPlainTextEdit(
                 session.project.setting(name, ""), tabChangesFocus=True, placeholderText=hint
@@ -159,9 +154,10 @@ class SiteDialog(Dialog):
                 ("contacts", "Whom to call, and how"),
             )
         }
-        for text in self.texts.values():
+        for name, text in self.texts.items():
             text.setFixedHeight(92)
-        self.add_form({name.capitalize(): text for name, text in self.texts.items()})
+            text.setAccessibleName(name.capitalize())
+            form.addRow(name.capitalize(), text)
         self.attempt = self._save
 
     def _save(self) -> None:

@@ -2,11 +2,10 @@
 
 from PySide6.QtCore import QSize
 
-from trident_app.dialogs.action import site_guidance
 from trident_app.reports.document import Document
 from trident_app.session import Session
 from trident_app.widgets.timeline import MOST_POINTS, Timeline, author_points
-from trident_app.wording import action_line, clock, day, decision_line, level_name
+from trident_app.wording import action_line, clock, day, decision_line, level_name, site_guidance
 from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Labels
 from trident_core.domain.text import counted

@@ -76,12 +76,11 @@ class CodebookPanel(QWidget):
         self.title.setText(title_of(entry))
         self._kind.setText(kind_of(entry))
         self.definition.setText(entry.definition)
-        calls = (
-            ["Also this level:", *(f"• {call}" for call in entry.close_calls)]
-            if entry.close_calls
-            else []
-        )
-        show_text(self._boundaries, "\n\n".join(filter(None, (entry.boundaries, "\n".join(calls)))))
+        notes = {
+            "Boundaries": entry.boundaries,
+            "Also this level": "\n".join(f"• {call}" for call in entry.close_calls),
+        }
+        show_text(self._boundaries, "\n\n".join(f"{k}:\n{v}" for k, v in notes.items() if v))
         show_text(self.quote, "\n".join(f"“{one_line(span.text, 300)}”" for span in spans[:3]))
         weak = "The model is less reliable on this factor: its measured F1 is under 0.5."
         show_text(self._warning, weak if name in self.less_reliable else "")

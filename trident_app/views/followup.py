@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from trident_app import theme
-from trident_app.dialogs.action import ActionDialog, site_guidance
+from trident_app.dialogs.action import ActionDialog
 from trident_app.session import Session
 from trident_app.widgets.plain import (
     STRETCH,
@@ -23,7 +23,7 @@ from trident_app.widgets.plain import (
     show_text,
 )
 from trident_app.widgets.timeline import Timeline, author_points
-from trident_app.wording import action_line, clock, due_line, one_line, standing
+from trident_app.wording import action_line, clock, due_line, one_line, site_guidance, standing
 from trident_core.domain.posts import now
 from trident_core.project.followup import followed_up
 from trident_core.project.store import Case

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,9 @@ _WORD = re.compile(r"\w+(?:['’*-]\w+)*")
 _NEED_MORE = "a an the my of to for with at in from i am was have be kill end take commit go"
 _CONNECTIVES = frozenset({"and", "but", "or", "so", "because", "that"})
 _UNFINISHED = _CONNECTIVES - {"that"} | frozenset(_NEED_MORE.split())
+_SUBJECTS = frozenset({"i", "i'm", "im", "i've", "ive", "i'd", "i'll"})
+_OPENERS = _SUBJECTS | _CONNECTIVES - {"that"} | {"if", "when", "since", "though"}
+_PAUSE = re.compile(r'[,;:()"“”–—]| - ')
 _STOP = re.compile(r"[.!?\n\r…\u2028\u2029]")
 
 
@@ -53,7 +56,31 @@ def _runs(text: str, words: Sequence[Range], marked: Sequence[int]) -> list[list
     return runs
 
 
-def _readable(text: str, words: Sequence[Range], scores: Floats, first: int, last: int) -> Span:
+def _to_clause(
+    text: str, words: Sequence[Range], first: int, last: int, reach: int
+) -> tuple[int, int]:
+    """Widens a phrase to its subject and to its clause's end, where those are near."""
+
+    def word(index: int) -> str:
+        return text[slice(*words[index])].lower().replace("’", "'")
+
+    def ends_clause(index: int) -> bool:
+        if not _joined(text, words, index):
+            return True
+        gap = text[words[index][1] : words[index + 1][0]]
+        return bool(_PAUSE.search(gap)) or word(index + 1) in _OPENERS
+
+    ends = range(last, min(last + reach + 1, first + MAX_WORDS))
+    last = next(filter(ends_clause, ends), last)
+    for start in range(first, max(first - reach - 1, last - MAX_WORDS, -1), -1):
+        if word(start) in _SUBJECTS or ends_clause(start - 1):
+            return start, last
+    return first, last
+
+
+def _readable(
+    text: str, words: Sequence[Range], scores: Floats, first: int, last: int, reach: int
+) -> Span:
     """Grows a fragment, trims an overlong run, and does not stop on a word that needs more."""
     while last - first + 1 < MIN_WORDS:
         before = scores[first - 1] if _joined(text, words, first - 1) else -1
@@ -71,6 +98,8 @@ def _readable(text: str, words: Sequence[Range], scores: Floats, first: int, las
         if text[words[last][1]] == ",":
             break
         last += 1
+    if reach:
+        first, last = _to_clause(text, words, first, last, reach)
     if last - first >= MIN_WORDS and is_in(_CONNECTIVES, first):
         first += 1
     start, end = whole_words(text, words[first][0], words[last][1])
@@ -78,13 +107,17 @@ def _readable(text: str, words: Sequence[Range], scores: Floats, first: int, las
 
 
 def _propose(
-    text: str, words: Sequence[Range], scores: Floats, threshold: float, tagger: int
+    text: str, words: Sequence[Range], scores: Floats, policy: Policy, tagger: int
 ) -> list[Proposal]:
-    runs = _runs(text, words, np.flatnonzero(scores >= threshold).tolist())
+    runs = _runs(text, words, np.flatnonzero(scores >= policy.word_threshold).tolist())
     # A stray word beside a real phrase is noise.
     runs = [run for run in runs if run[1] > run[0]] or runs
     found = [
-        Proposal(_readable(text, words, scores, a, b), float(scores[a : b + 1].mean()), tagger)
+        Proposal(
+            _readable(text, words, scores, a, b, policy.clause_reach),
+            float(scores[a : b + 1].mean()),
+            tagger,
+        )
         for a, b in runs
     ]
     return sorted(found, key=lambda proposal: -proposal.confidence)[:_MOST_PROPOSALS]
@@ -123,10 +156,11 @@ def choose_evidence(text: str, panel: Sequence[Floats], policy: Policy) -> list[
     proposals = [
         proposal
         for tagger, scores in enumerate(panel)
-        for proposal in _propose(text, words, scores, policy.word_threshold, tagger)
+        for proposal in _propose(text, words, scores, policy, tagger)
         if proposal.confidence >= policy.span_confidence
     ]
     if chosen := vote(proposals, min(policy.votes, len(panel))):
         return chosen
     mean = np.mean(panel, axis=0)
-    return [_propose(text, words, mean, 0.5 * float(mean.max()), 0)[0].span]
+    lenient = replace(policy, word_threshold=0.5 * float(mean.max()))
+    return [_propose(text, words, mean, lenient, 0)[0].span]

@@ -37,6 +37,7 @@ def unfitted_policy(recipe: Recipe) -> Policy:
         {member.name: Rescaling() for member in members if member.gives_factors},
         miss_cost=decision.miss_cost,
         span_confidence=decision.span_confidence or 0.0,
+        clause_reach=decision.clause_reach,
         votes=decision.votes,
         rules=decision.rules,
     )

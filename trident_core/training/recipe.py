@@ -89,6 +89,7 @@ class DecisionRecipe(Section):
     rules: tuple[Literal["completed act", "urgency", "preparation"], ...] = ()
     miss_cost: float = Field(default=1.0, ge=1)
     span_confidence: float | None = Field(default=None, gt=0, lt=1)
+    clause_reach: int = Field(default=0, ge=0)
     votes: int = Field(default=1, ge=1)
     thresholds: Literal["each", "shrunk"] = "shrunk"
     rescale: bool = True
