@@ -17,13 +17,17 @@ MAX_SECONDS_A_VISIT = 600  # longer than this, the reviewer has walked away
 
 
 def working_labels(case: Case, reviewer: str) -> Labels:
-    """The reviewer's layers over the model's. A draft holds only the layers that were touched."""
+    """The reviewer's layers over an adjudication's or else the model's.
+
+    A draft holds only the layers that were touched.
+    """
     mine = case.annotations.get(reviewer)
     own = mine.labels if mine else Labels()
-    model = case.prediction.labels if case.prediction else Labels()
-    level = model.level if own.level is None else own.level
-    suggested = () if level == Level.INDICATOR else model.evidence or ()
-    factors = model if own.factors is None else own
+    start = case.adjudication or case.prediction
+    given = start.labels if start else Labels()
+    level = given.level if own.level is None else own.level
+    suggested = () if level == Level.INDICATOR else given.evidence or ()
+    factors = given if own.factors is None else own
     return Labels(
         level,
         suggested if own.evidence is None else own.evidence,

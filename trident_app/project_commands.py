@@ -111,6 +111,9 @@ class ProjectCommands:
     def blind(self) -> None:
         self._session.set_blind(not self._session.blind)
 
+    def pause(self) -> None:
+        self._session.hold_scoring(not self._session.scoring_held)
+
     def audit(self) -> None:
         AuditDialog(self._workspace, self._session).run()
 
@@ -129,9 +132,15 @@ class ProjectCommands:
 
         def merge(passphrase: str, _: str) -> None:
             work = partial(merge_packet, self._project, path, passphrase, self._by)
-            self._report(str(self._alone("Merging", work, cancellable=True)))
+            report = self._alone("Merging", work, cancellable=True)
+            compare = {"Open Compare": partial(self._workspace.command_asked.emit, "tab_1")}
+            news = f"Merged {path.stem}. {report}"
+            self._workspace.notices.post("done", news, compare if report.conflicts else None)
 
-        if UnlockDialog(self._workspace, f"Merge {path.stem}", merge).run():
+        dialog = UnlockDialog(self._workspace, f"Merge {path.stem}", merge)
+        dialog.passphrase.setPlaceholderText("The packet's own")
+        dialog.accept_button.setText("Merge")
+        if dialog.run():
             self._session.reload()
 
     def passphrase(self) -> None:

@@ -1,6 +1,8 @@
 """Scores a project's posts in the background. The worker touches no database and no widget."""
 
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 
@@ -17,6 +19,7 @@ from trident_core.project.store import Project
 POSTS_AHEAD = 24
 TICK_MS = 60
 SAVE_EVERY_TICKS = 8
+SECONDS_BEFORE_ESTIMATE = 20
 
 
 class _Worker(threading.Thread):
@@ -64,7 +67,8 @@ class Scoring(QObject):
     def start(self, index: QueueIndex, model: str, load: Callable[[], Scorer]) -> None:
         self.stop()
         self._index, self._model = index, model
-        if len(index.waiting()):
+        self._started_at, self._waiting_at_start = time.monotonic(), len(index.waiting())
+        if self._waiting_at_start:
             self._worker = _Worker(load)
             self._worker.start()
             self._timer.start()
@@ -75,6 +79,12 @@ class Scoring(QObject):
             self._worker.stopping.set()
         self._worker = None
         self._handed_out.clear()
+
+    def minutes_left(self) -> int | None:
+        waiting, seconds = len(self._index.waiting()), time.monotonic() - self._started_at
+        done = self._waiting_at_start - waiting
+        known = done > 0 and seconds >= SECONDS_BEFORE_ESTIMATE
+        return math.ceil(waiting * seconds / done / 60) if known else None
 
     def put_first(self, key: int) -> None:
         """The open post goes before the rest."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -25,6 +26,7 @@ class Session(QObject):
     case_changed = Signal(int)
     reloaded = Signal()  # posts, the model or the mode changed: views start afresh
     model_failed = Signal(str)
+    hold_changed = Signal()
 
     def __init__(self, project: Project, preferences: Preferences, reviewer: str) -> None:
         super().__init__()
@@ -35,6 +37,7 @@ class Session(QObject):
         self.bundle: Bundle | None = None
         self.model: str | None = None
         self.model_fault = ""
+        self.scoring_held = False
         self.unsaved: dict[int, Annotation] = {}
         self.scoring = Scoring(project, self)
         self.scoring.scored.connect(self._forget_cases)
@@ -58,9 +61,19 @@ class Session(QObject):
         self.sensitivity: str = self.project.setting("sensitivity", DEFAULT_SENSITIVITY)
         self.index = QueueIndex(self.project, self.model, self.reviewer)
         self._cases.clear()
-        if self.bundle and self.model:
-            self.scoring.start(self.index, self.model, lambda: load_scorer(bundle, router))
+        self._start_scoring()
         self.reloaded.emit()
+
+    def hold_scoring(self, held: bool) -> None:
+        self.scoring_held = held
+        self.scoring.stop()
+        self._start_scoring()
+        self.hold_changed.emit()
+
+    def _start_scoring(self) -> None:
+        if self.bundle and self.model and not self.scoring_held:
+            load = partial(load_scorer, self.bundle, self.preferences.router or None)
+            self.scoring.start(self.index, self.model, load)
 
     @property
     def cut(self) -> float:
@@ -89,7 +102,8 @@ class Session(QObject):
             return replace(case, annotations=annotations)
         # The file's other columns go too: they can hold someone's rating.
         own = {source: each for source, each in annotations.items() if source == self.reviewer}
-        return Case(key, replace(case.post, extra={}), None, own, ())
+        actions = tuple(action for action in case.actions if action.by == self.reviewer)
+        return Case(key, replace(case.post, extra={}), None, own, actions)
 
     def note_change(self, key: int) -> None:
         self._forget_cases([key])

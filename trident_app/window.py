@@ -26,11 +26,12 @@ from trident_app.tasks import TaskDialog, run_task
 from trident_app.views.screens import LockScreen, WelcomeScreen, app_icon
 from trident_app.views.workspace import Workspace
 from trident_app.wellbeing import Sitting
-from trident_core.domain.errors import CancelledError, TridentError
+from trident_core.domain.errors import CancelledError, PassphraseError, TridentError
 from trident_core.domain.posts import Annotation
 from trident_core.exchange.reading import Source
 from trident_core.inference.bundle import open_bundle
 from trident_core.project.database import EXTENSION
+from trident_core.project.packets import ASSIGNEE
 from trident_core.project.store import Project
 
 
@@ -52,11 +53,8 @@ class MainWindow(QMainWindow):
         self._opener = Opener(self, preferences)
         self.sitting, self.idle_watch = Sitting(preferences, self), IdleWatch(preferences, self)
         self.blanker = Blanker(self)
-        self.welcome, self.lock_screen, self._screens = (
-            WelcomeScreen(),
-            LockScreen(),
-            QStackedWidget(),
-        )
+        self.welcome, self.lock_screen = WelcomeScreen(), LockScreen()
+        self._screens = QStackedWidget()
         self._screens.addWidget(self.welcome)
         self._screens.addWidget(self.lock_screen)
         self.setCentralWidget(self._screens)
@@ -126,13 +124,20 @@ class MainWindow(QMainWindow):
         enable_only(self.commands, [scope for scope, on in allowed.items() if on])
         self.commands["blank"].setEnabled(self.preferences.blank_key)
         self.commands["blind"].setChecked(blind)
+        self.commands["pause"].setChecked(workspace is not None and workspace.session.scoring_held)
 
     def open_path(self, path: Path) -> None:
         """A project is opened. Posts join the open project, or start a new one."""
         if path.suffix.lower() != EXTENSION:
             self._reporting(partial(self._import, Source.of_file(path), path))
         elif not self.workspace or self.workspace.session.project.path != path.resolve():
-            self._reporting(lambda: self.show_project(self._opener.project(path)))
+            self._reporting(partial(self._open_project, path))
+
+    def _open_project(self, path: Path) -> None:
+        self.show_project(opened := self._opener.project(path))
+        if opened and self.workspace and self.workspace.session.project.setting(ASSIGNEE):
+            news = f"This packet is for {self.workspace.session.reviewer}, and all work in it "
+            self.workspace.notices.post("done", news + "takes that name. Close it to send it back.")
 
     def _choose_and_open(self) -> None:
         if path := choose_file(self, "Open posts or a project", OPENABLE_FILES):
@@ -275,7 +280,8 @@ class MainWindow(QMainWindow):
         except TridentError as error:
             self._locked = locked
             self._screens.setCurrentWidget(self.lock_screen)
-            self.lock_screen.say(str(error))
+            wrong = isinstance(error, PassphraseError)
+            self.lock_screen.say("The passphrase is wrong." if wrong else str(error))
         if workspace := self.workspace:
             workspace.session.unsaved.update(locked.unsaved)
             workspace.editing.retry()

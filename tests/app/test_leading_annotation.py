@@ -117,17 +117,7 @@ def blind_pictures(demo):
 
 def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built_demo):
     first = blind_pictures(demo)
-    hidden = (
-        "tab_1",
-        "tab_2",
-        "tab_3",
-        "peek",
-        "history",
-        "handover",
-        "author_summary",
-        "audit",
-        "action",
-    )
+    hidden = ("tab_1", "tab_2", "tab_3", "peek", "history", "handover", "author_summary", "audit")
     assert not any(demo.window.commands[name].isEnabled() for name in hidden)
     assert not any(demo.space.tabs.isTabEnabled(n) for n in (1, 2, 3))
 
@@ -157,3 +147,14 @@ def test_an_annotation_records_whether_it_was_blind(demo, tmp_path):
     ]
     sway = overview(demo.session.project, demo.session.index).sway
     assert (sway["Blind"][1], sway["Suggestion shown"][1]) == (9, 11)
+
+
+def test_an_adjudicated_post_opens_with_the_ruling(demo):
+    (key,) = demo.session.project.keys_of(["D38"])
+    ruling = Labels(Level.INDICATOR, (), ())
+    adjudicate(demo.session.project, key, ruling, "about a film", "Lead")
+    demo.session.note_change(key)
+    demo.open("D38")
+    assert (demo.post.editor.labels, demo.post.state.text()) == (ruling, "✓ Adjudicated")
+    demo.press("M")
+    assert demo.post.editor.labels.level.severe

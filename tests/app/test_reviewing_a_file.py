@@ -290,3 +290,18 @@ def test_text_has_enough_contrast(colours):
     for pair in (*pairs, *zip(colours.levels, colours.on_levels, strict=True)):
         dark, light = sorted(map(luminance, pair))
         assert light / dark >= 4.5, pair
+
+
+def test_enter_presses_the_button_that_has_the_focus(demo):
+    demo.open("D37")
+    key = demo.post.key
+    demo.press("N", "Tab", "Tab", "Return")
+    assert demo.space.editing.mine(key).status == "skipped"
+
+
+def test_search_marks_what_it_found(demo):
+    demo.press("/")
+    demo.type("landl")
+    demo.press("Return")
+    marks = demo.post.editor.text.view.extraSelections()
+    assert "landlord" in [mark.cursor.selectedText() for mark in marks]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QDateTime
 from PySide6.QtWidgets import QLineEdit
 
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
-from tests.helpers import PASSPHRASE
+from tests.helpers import PASSPHRASE, POSTS, add, read
 from trident_app.reports.clinical import author_summary, handover_sheet
 from trident_core.domain.codebook import Level
 from trident_core.project import audit, comparison
@@ -197,3 +197,39 @@ def test_the_limit_on_severe_posts_and_break_reminders(demo):
     assert words(demo.space.notices) == ""
     demo.window.sitting.minute_passed()
     assert "2 minutes" in words(demo.space.notices)
+
+
+def test_enter_on_cancel_erases_nobody(demo):
+    def think_again(dialog):
+        demo.type("ERASE")
+        demo.press("Tab", "Return")
+
+    before = demo.listed()
+    demo.do("erase", think_again)
+    assert demo.listed() == before
+
+
+def test_a_blind_rater_can_escalate_and_the_export_says_so(demo, tmp_path):
+    def escalate(dialog):
+        choose(dialog.kind, "escalated")
+        accept(dialog)
+
+    demo.do("blind")
+    demo.open("D37")
+    demo.do("action", escalate)
+    assert "Escalated" in demo.post.others.text()
+    demo.do("blind")
+    demo.do("export", accept, pick(tmp_path / "out.xlsx"))
+    extra = {record.post.id: record.post.extra for record in read(tmp_path / "out.xlsx")}["D37"]
+    assert (extra["follow_up"], extra["follow_up_owner"]) == ("escalated", demo.session.reviewer)
+
+
+def test_scoring_stays_paused_until_it_is_resumed(demo):
+    demo.do("pause")
+    add(demo.session.project, POSTS[:2])
+    demo.session.reload()
+    assert not demo.session.scoring.running
+    assert demo.space.scoring_state.text() == "Scoring paused at 40 of 42"
+    click(demo.space, "Resume")
+    demo.wait_for_scores()
+    assert not len(demo.session.index.waiting())

@@ -39,7 +39,7 @@ def test_a_costly_miss_lifts_a_doubtful_indicator_and_says_so():
     assert answer("a b c", chances).labels.evidence == ()
     cautious = answer("a b c", chances, replace(POLICY, miss_cost=3))
     assert cautious.labels.level == Level.BEHAVIOR
-    assert "Raised above Indicator" in explain(cautious, 0.1)
+    assert "Indicator is likelier" in explain(cautious, 0.1)
 
 
 @pytest.mark.parametrize(
@@ -82,10 +82,11 @@ def test_the_vote_needs_different_taggers_and_emits_the_commonest_form():
     assert [span.text for span in vote(proposals, 2)] == ["want to stop"]
 
 
-@given(st.text("ab' .,\n🙂é_-", min_size=1, max_size=120), st.randoms(use_true_random=False))
-def test_evidence_is_verbatim_whole_words(text, rng):
+@pytest.mark.parametrize("reach", [0, 4])
+@given(st.text("aI' .,\n🙂é_-", min_size=1, max_size=120), st.randoms(use_true_random=False))
+def test_evidence_is_verbatim_whole_words(reach, text, rng):
     scores = np.array([rng.random() for _ in words_of(text)])
-    spans = choose_evidence(text, [scores], POLICY)
+    spans = choose_evidence(text, [scores], replace(POLICY, clause_reach=reach))
     assert bool(spans) == bool(len(scores)) and len(spans) <= 3
     for span in spans:
         assert text[span.start : span.end] == span.text != ""
@@ -97,6 +98,31 @@ def test_a_phrase_does_not_stop_on_a_word_that_needs_more():
     text = "and I have a plan to end my life soon"
     scores = np.array([0.9] * 6 + [0.1] * 4)
     assert choose_evidence(text, [scores], POLICY)[0].text == "I have a plan to end my life"
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        (
+            "Lately I just don't [want to exist] at all, you know",
+            "I just don't want to exist at all",
+        ),
+        ("It rained. Tired of [being alive here] but fed", "Tired of being alive here"),
+        ("I said that on most of those days [dying seemed easy] to me in the long run", None),
+    ],
+)
+def test_a_phrase_grows_to_a_clause_that_is_within_reach(text, phrase):
+    marked = text[text.index("[") + 1 : text.index("]")]
+    text = text.replace("[", "").replace("]", "")
+    start = text.index(marked)
+    scores = np.array([start <= at < start + len(marked) for at, _ in words_of(text)], float)
+    (span,) = choose_evidence(text, [scores], replace(POLICY, clause_reach=4))
+    assert span.text == (phrase or marked)
+
+
+def test_a_cautious_raise_is_not_called_a_close_call():
+    said = explain(answer("a b c", [0.66, 0.01, 0.03, 0.3], replace(POLICY, miss_cost=3)), 0.1)
+    assert "suggests Attempt" in said and "Indicator is likelier" in said and "close" not in said
 
 
 def test_rescaling_restores_the_out_of_fold_spread():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from trident_core.domain.codebook import FACTOR_ENTRIES, FACTORS, search_entries
+from trident_core.domain.codebook import FACTOR_ENTRIES, FACTORS, find_level, search_entries
 from trident_core.domain.matching import match_phrases, phrase_f1, phrases_match
 from trident_core.domain.placing import place_phrase
 from trident_core.domain.text import MAX_SENTENCE_WORDS, sentences, whole_words
@@ -12,6 +12,11 @@ from trident_core.domain.text import MAX_SENTENCE_WORDS, sentences, whole_words
 phrases = st.lists(
     st.lists(st.sampled_from("abc"), min_size=1, max_size=5).map(" ".join), max_size=5
 )
+
+
+@pytest.mark.parametrize("typed", [" IDEATION. ", "Ｉｄｅａｔｉｏｎ"])
+def test_a_level_is_found_however_it_is_typed(typed):
+    assert find_level(typed).label == "Ideation"
 
 
 def test_codebook_has_24_factors_of_which_five_protect():

@@ -7,6 +7,7 @@ from trident_core.project import schema
 from trident_core.project.annotations import adjudicate, conflicts, save_review, standing_decisions
 from trident_core.project.erasure import erase_posts
 from trident_core.project.followup import record_action
+from trident_core.project.index import QueueFilter, QueueIndex
 from trident_core.project.packets import deal, merge_packet, split_into_packets
 from trident_core.project.store import Project
 
@@ -38,6 +39,7 @@ def test_merging_is_the_same_twice_or_in_any_order(project, tmp_path):
         assert b"zucchini" not in path.read_bytes()
         with Project(path, PASSPHRASE) as packet:
             assert packet.case(1, None).annotations == {}
+            assert len(QueueIndex(packet, None, name).select(QueueFilter("zucchini"), 0.1)) == 1
             save_review(packet, 2, Annotation(name, labels(level)))
             save_review(packet, 3, Annotation(name, labels("Attempt")))
             record_action(packet, 3, Action("past", "monitor", name, now(), name))

@@ -1,5 +1,6 @@
 import json
 import shutil
+import threading
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from trident_core.domain.errors import BundleError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
+from trident_core.inference.sessions import Session
 from trident_core.inference.windows import Windower
 
 
@@ -42,6 +44,18 @@ def test_windows_cover_every_token_and_overlap(windower, count, hint):
     assert {n for w in windows for n in range(w.first, w.last)} == set(range(count))
     assert all(w.last - w.first <= 24 for w in windows)
     assert all(windows[n].first < windows[n - 1].last for n in range(1, len(windows)))
+
+
+def test_two_threads_can_be_inside_the_model_at_once(scorer, monkeypatch):
+    meeting, run = threading.Barrier(2, timeout=60), Session.run
+
+    def run_together(session, window):
+        meeting.wait()
+        return run(session, window)
+
+    monkeypatch.setattr(Session, "run", run_together)
+    records = scorer.score_all([Post("", POSTS[1]["text"])] * 2, threads=2)
+    assert [record.answer.level for record in records] == [Level.IDEATION] * 2
 
 
 def test_answers_are_verbatim_and_do_not_depend_on_other_posts(scorer):

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import pytest
 import torch
@@ -19,7 +20,9 @@ from trident_core.training import export, fitting, pipeline
 from trident_core.training.ablation import ablate
 from trident_core.training.checks import leaks
 from trident_core.training.invented import Invented, load_invented
+from trident_core.training.networks import build_network
 from trident_core.training.recipe import DataRecipe, Fitting, load_recipe
+from trident_core.training.sampling import Sampler
 from trident_core.training.splits import split_by_author
 
 RECIPES = Path(__file__).parents[2] / "training"
@@ -138,6 +141,26 @@ def test_authors_and_near_copies_never_cross_a_split(tmp_path):
     assert leaks(sides) == 0 < leaks([split.train[::2], split.train[1::2]])
 
 
+def test_frozen_layers_keep_their_weights(folder, tmp_path):
+    settings = Fitting(
+        kind="classifier", encoder=str(folder / "encoder"), epochs=1, frozen_layers=1
+    )
+    fitting.fit(settings, read(folder / "data.jsonl"), Invented(), 1, tmp_path, lambda *_: None)
+    torch.manual_seed(1)
+    before, after = build_network(settings).state_dict(), load_file(tmp_path / fitting.WEIGHTS)
+    changed = {name for name in after if not torch.equal(before[name], after[name])}
+    assert changed == {"level.weight", "level.bias"}
+
+
+def test_thinning_keeps_cued_and_rated_indicator_posts(tmp_path):
+    calm = {"level": "Indicator", "evidence": []}
+    rows = [calm | {"text": f"Soup number {n}."} for n in range(50)]
+    rows += [calm | {"text": "My cat died."}, calm | {"text": "Rain.", "human_cssrs": 0}]
+    settings = Fitting(kind="three_head", encoder="", uncued_share=1e-9)
+    sampler = Sampler(read(write_lines(tmp_path / "a.jsonl", rows)), settings, Invented())
+    assert [s.sentences[0].text for s in sampler.epoch(Random(0))] == ["My cat died.", "Rain."]
+
+
 def test_an_interrupted_fit_resumes_to_the_same_weights(folder, tmp_path, monkeypatch):
     settings = Fitting(
         kind="three_head", encoder=str(folder / "encoder"), epochs=1, batch_tokens=400, dropout=True
@@ -203,7 +226,7 @@ def test_the_shipped_recipes_are_valid():
     assert {m.kind for m in recipes["ensemble-small"].members} == {
         m.kind for m in recipes["paper"].members
     }
-    for level, pattern in load_invented(recipes["bundled"].data.invented).statements:
+    for level, pattern in load_invented(*RECIPES.glob("invented*.toml")).statements:
         assert ("[" in pattern) == bool(level)
     built = open_bundle().manifest.provenance["recipe"]
     assert built["members"] == recipes["bundled"].model_dump(mode="json")["members"]

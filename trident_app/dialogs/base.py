@@ -82,14 +82,14 @@ class Dialog(QDialog):
             super().accept()
 
     def run(self) -> bool:
-        if not self.focusWidget() and (first := self._first_input()):
-            first.setFocus()
+        if not self.focusWidget():
+            (self._first_input() or self).setFocus()
         accepted = self.exec() == QDialog.DialogCode.Accepted
         self.deleteLater()
         return accepted
 
     def _first_input(self) -> QWidget | None:
-        """Qt would start on the buttons, which are made first."""
+        """Qt would start on Cancel, where a stray Enter would press it."""
         for widget in self.findChildren(QWidget):
             takes_focus = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
             usable = takes_focus and widget.isVisibleTo(self) and widget.isEnabled()

@@ -63,7 +63,8 @@ class ExportDialog(Dialog):
         self.add(self.omit_text, self.pseudonymise, self.mask_contacts)
         self.add(
             label(
-                "Any of these also leaves out the file's other columns. Names inside posts stay.",
+                "Any of these also leaves out follow-ups and the file's other columns. "
+                "Names inside posts stay.",
                 "muted",
                 wrap=True,
             )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -49,6 +50,7 @@ _ENCODINGS = {
 }
 _DATE_ORDERS = {"As the file shows": None, "Day first": "dmy", "Month first": "mdy"}
 _OFFSETS = {"UTF-16 (doccano's editor)": None, "Code points": "code-points"}
+_KEYED = (".json", ".jsonl", ".zst", ".parquet")  # these name their own columns
 Importer = Callable[[Source, str | None, bool], ImportReport]
 
 
@@ -182,10 +184,11 @@ class ImportDialog(Dialog):
             choice.offer(offered, seen.roles.get(role, ""))
         self.as_authors.setChecked(seen.sheets_are_authors)
         self._form.setRowVisible(self.offsets, "classes" in seen.columns)
+        self._form.setRowVisible(self.header, Path(self._source.name).suffix.lower() not in _KEYED)
         self._offer_mapping(seen.unknown_labels)
         self._fill_table(seen)
-        scope = "" if seen.whole_file else " in the first rows"
-        status = f"{counted(len(seen.records), 'post')} can be read{scope}."
+        scope = "" if seen.whole_file else "The import reads the whole file. Of its first rows, "
+        status = f"{scope}{counted(len(seen.records), 'post')} can be read."
         if seen.problems:
             status += (
                 f" {counted(len(seen.problems), 'row')} cannot. The first is {seen.problems[0]}."

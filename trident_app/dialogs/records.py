@@ -11,6 +11,7 @@ from trident_app.session import Session
 from trident_app.widgets.plain import TextTable, column, frame, label, scrolling
 from trident_app.widgets.timeline import Timeline, author_points
 from trident_app.wording import clock, level_name, one_line
+from trident_core.domain.codebook import ENTRIES
 from trident_core.domain.errors import CancelledError
 from trident_core.project import audit
 from trident_core.project.annotations import history
@@ -64,13 +65,18 @@ class HistoryDialog(Dialog):
                 each.rater,
                 each.status,
                 level_name(each.labels, ""),
+                str(len(each.labels.evidence)) if each.labels.evidence is not None else "",
+                " ".join(ENTRIES[name].code for name in each.labels.factors or ()),
                 "yes" if each.blind else "",
                 one_line(each.note),
             ]
             for _, each in reversed(history(session.project, key))
         ]
-        self.table = TextTable("Edits of this post", stretch=5)
-        self.table.fill(["When", "Who", "Status", "Level", "Blind", "Note or reason"], edits)
+        self.table = TextTable("Edits of this post", stretch=7)
+        self.table.fill(
+            ["When", "Who", "Status", "Level", "Phrases", "Factors", "Blind", "Note or reason"],
+            edits,
+        )
         legend = (
             "Filled marks are decisions, outlined ones suggestions, and ▲ a rise. Each opens "
             "its post."
@@ -85,7 +91,7 @@ class HistoryDialog(Dialog):
         page.addWidget(self.table if edits else label("Nobody has edited it yet.", "muted"))
         page.addStretch()
         self.add(frame(column(scrolling(page), margin=12), "card"))
-        self.resize(900, 620)
+        self.resize(980, 620)
 
     def _open(self, _: str, key: int) -> None:
         self.chosen = key

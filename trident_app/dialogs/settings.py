@@ -139,12 +139,12 @@ class SiteDialog(Dialog):
         )
         self.measured.fit_height()
         caveat = (
-            "Measured on the model's own test posts. Yours will differ. Flagged means above "
-            "Indicator, not scored, or marked."
+            "Measured on the model's own test posts. Yours will differ.\n"
+            "Flagged means above Indicator, not scored, or marked."
         )
         missing = "No model is loaded, so there are no figures."
         form.addRow("", self.measured)
-        form.addRow("", label(caveat if points else missing, "muted", wrap=True))
+        form.addRow("", label(caveat if points else missing, "muted"))
         self.texts = {
             name: QPlainTextEdit(
                 session.project.setting(name, ""), tabChangesFocus=True, placeholderText=hint

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox, QWidget
 
 from trident_app.dialogs.base import Dialog, choose_folder
 from trident_app.dialogs.passphrases import NewPassphrase
@@ -30,10 +30,11 @@ class SplitDialog(Dialog):
         self.passphrase = NewPassphrase("Packet passphrase")
         self.add(
             "Each colleague opens their packet as a project, reviews it, closes it and "
-            "hands the file "
-            "back for you to merge. Send the passphrase by another route."
+            "hands the file back for you to merge. Send the passphrase by another route."
         )
         self.add_form({"Colleagues": self.people, "Overlap": self.overlap, **self.passphrase.rows})
+        self.blind = QCheckBox("Open in blind mode, hiding the model and the file's other columns")
+        self.add(self.blind)
         self.attempt = self._split
 
     def _split(self) -> None:
@@ -41,10 +42,8 @@ class SplitDialog(Dialog):
         people = [line for line in self.people.toPlainText().split("\n") if line.strip()]
         if not people:
             raise InputError("Name at least one colleague.")
-        folder, overlap = (
-            choose_folder(self, "A folder for the packets"),
-            self.overlap.value() / 100,
-        )
+        overlap, blind = self.overlap.value() / 100, self.blind.isChecked()
+        folder = choose_folder(self, "A folder for the packets")
         if folder is None:
             raise CancelledError
         with session.scoring_paused():
@@ -60,6 +59,7 @@ class SplitDialog(Dialog):
                     passphrase,
                     session.reviewer,
                     tell,
+                    blind,
                 ),
                 cancellable=True,
             )

@@ -25,11 +25,8 @@ def _disagreements(session: Session, comparison: Comparison, with_text: bool) ->
 
 
 def comparison_report(session: Session, comparison: Comparison, with_text: bool) -> Document:
-    summary, reference, other = (
-        comparison.summary,
-        comparison.reference.title,
-        comparison.other.title,
-    )
+    summary = comparison.summary
+    reference, other = comparison.reference.title, comparison.other.title
     document = Document(f"{other}, compared with {reference}", session.reviewer)
     document.paragraph(tables.coverage(summary, reference, other))
     document.table(tables.scores_table(summary))
@@ -42,9 +39,9 @@ def comparison_report(session: Session, comparison: Comparison, with_text: bool)
             document.heading(chart.accessibleName())
             document.paragraph(caption, muted=True)
             document.chart(chart, _CHART)
-    document.table(tables.classes_table(summary))
+    document.table(tables.classes_table(summary), (39, 13, 13, 25, 10))
     document.paragraph(tables.absent_note(summary), muted=True)
     for agreement in filter(None, (comparison.agreement, comparison.team)):
-        document.table(tables.agreement_table(agreement))
+        document.table(tables.agreement_table(agreement), (38, 34, 19, 9))
     document.table(_disagreements(session, comparison, with_text))
     return document

@@ -51,7 +51,7 @@ class CompareTab(QWidget):
         )
 
         self.summary, self.posts = SummaryPage(), PostsPage(session)
-        self.who, self.agreement = Choice("Raters"), TextTable("Agreement")
+        self.who, self.agreement = Choice("Raters"), TextTable("Agreement", stretch=2)
         self.who.setMinimumContentsLength(24)
         self.who.activated.connect(self._show_agreement)
         self.pages = QTabWidget()

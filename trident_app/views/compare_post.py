@@ -28,10 +28,9 @@ from trident_core.domain.codebook import ENTRIES
 from trident_core.domain.errors import TridentError
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.matching import match_phrases
-from trident_core.domain.posts import GOLD
+from trident_core.domain.text import counted
 from trident_core.exchange.marks import classes_of
 from trident_core.project.annotations import adjudicate
-from trident_core.project.store import ADJUDICATED
 
 LAYERS = ("level", "evidence", "factors")
 LEGEND = (
@@ -165,12 +164,11 @@ class ComparedPost(QWidget):
         self._show_definitions(left.labels, right.labels)
         self.reason.clear()
         self.fault.hide()
-        gold = case.annotations.get(GOLD)
-        settled = gold and gold.status == ADJUDICATED
+        gold = case.adjudication
         show_text(
             self.state,
             f"✓ {gold.rater} adjudicated {level_name(gold.labels)}: {one_line(gold.note)}"
-            if gold and settled
+            if gold
             else "",
         )
 
@@ -190,7 +188,7 @@ class ComparedPost(QWidget):
             self._edited = labels = dialog.editor.labels
             parts = (
                 level_name(labels),
-                f"{len(labels.evidence or ())} phrases",
+                counted(len(labels.evidence or ()), "phrase"),
                 *(labels.factors or ()),
             )
             show_text(self.state, f"Your edit will be saved, not either side: {', '.join(parts)}.")

@@ -10,14 +10,14 @@ from trident_app.session import Session
 from trident_app.views.compare_post import ComparedPost, Side
 from trident_app.widgets.plain import STRETCH, Choice, card, label, row
 from trident_app.widgets.post_list import PostList, RowText
-from trident_app.wording import one_line
+from trident_app.wording import level_name, one_line
 from trident_core.domain.labels import Labels, Prediction
+from trident_core.domain.posts import GOLD
 from trident_core.domain.triage import percent
 from trident_core.project import comparison as named
 from trident_core.project.annotations import standing_decisions
 from trident_core.project.comparison import Comparison
 from trident_core.project.sources import LabelSource, labels_from
-from trident_core.project.store import ADJUDICATED
 
 _WHEN_EMPTY = {
     named.DISAGREEMENTS: "These two sources differ on no post that both labelled.",
@@ -44,6 +44,7 @@ class PostsPage(QWidget):
         self.setLayout(row(left, self.post, self._empty, grow={1: 1, 2: 1}))
         self.queue.activated.connect(self.show_queue)
         self.list.opened.connect(self._open)
+        self.list.activated.connect(lambda: self.post.reason.setFocus())
         self.list.retitle = self._both_levels
         self.post.saved.connect(self._go_on)
 
@@ -93,23 +94,27 @@ class PostsPage(QWidget):
     def _both_levels(self, key: int, text: RowText) -> RowText:
         """Here a row shows the two sides, not the state of the review."""
         case = self._session.case(key)
-        settled = any(each.status == ADJUDICATED for each in case.annotations.values())
-        text = replace(text, state="✓" if settled else "")
+        text = replace(text, state="✓" if case.adjudication else "")
+        if self.queue.value == named.CONFLICTS:
+            given = dict.fromkeys(level_name(each.labels) for each in reversed(case.decisions))
+            return replace(text, title=" / ".join(given) or text.title)
         levels = self._comparison and self._comparison.summary.tally.levels_of(case.post.id)
-        if not levels or self.queue.value == named.CONFLICTS:
+        if not levels:
             return text
         title = " → ".join(dict.fromkeys(level.label for level in levels))
         return replace(text, level=max(levels), decided=True, title=title)
 
     def _side(self, source: LabelSource, key: int) -> Side:
         given = labels_from(self._session.project, source, [key]).get(key)
+        # Saving makes a new version while the next post is already on screen.
+        title = "Gold" if source.name == GOLD else source.title
         if given is None:
-            return Side(source.title, Labels(), "not labelled")
+            return Side(title, Labels(), "not labelled")
         if not isinstance(given, Prediction):
-            return Side(source.title, given.labels, one_line(given.note, 80))
+            return Side(title, given.labels, one_line(given.note, 80))
         if given.labels.level is None or not given.probabilities:
-            return Side(source.title, given.labels, "not scored" if given.error else "")
-        return Side(source.title, given.labels, percent(given.probabilities[given.labels.level]))
+            return Side(title, given.labels, "not scored" if given.error else "")
+        return Side(title, given.labels, percent(given.probabilities[given.labels.level]))
 
     def _open(self, key: int) -> None:
         assert self._comparison is not None

@@ -45,10 +45,10 @@ class SummaryPage(QWidget):
             for name, title in SCORE_TITLES.items()
         ]
         self.under_calls = label(role="display")
-        self.under_call_button = button("Open them", self._open_under_calls, "quiet")
+        self.under_call_button = button("Open them", self._open_under_calls, "primary")
         tiles.append(
             card(
-                label("Under-calls", "alert"),
+                label("Under-calls", "muted"),
                 row(self.under_calls, STRETCH, self.under_call_button),
                 label("Behavior or Attempt given as Indicator", "muted", wrap=True),
                 STRETCH,

@@ -61,14 +61,10 @@ class FollowUpTab(QWidget):
             button("Update…", self.update_action),
             button("Resolve…", partial(self.update_action, "resolved"), "primary"),
         )
-        page = column(
-            self._log,
-            self.guidance,
-            frame(role="rule"),
-            label("This author", "heading"),
-            self.timeline,
-            STRETCH,
+        self._author = frame(
+            column(frame(role="rule"), label("This author", "heading"), self.timeline)
         )
+        page = column(self._log, self.guidance, self._author, STRETCH)
         self._detail = card(self.title, scrolling(page), buttons, grow=1)
         self.setLayout(row(listing, self._detail, grow={0: 6, 1: 4}))
 
@@ -115,11 +111,11 @@ class FollowUpTab(QWidget):
                 c.actions[-1].kind.capitalize(),
                 c.actions[-1].owner,
                 standing(c),
-                c.post.author or c.post.id,
+                " · ".join(filter(None, (c.post.author, c.post.id))),
             ]
             for c in self.cases
         ]
-        self.table.fill(["Due", "Action", "Owner", "Level", "Author"], rows, widest=230)
+        self.table.fill(["Due", "Action", "Owner", "Level", "Post"], rows, widest=230)
         for place, case in enumerate(self.cases):
             if case.actions[-1].overdue(now()) and (item := self.table.item(place, 0)):
                 item.setForeground(QColor(theme.current().alert))
@@ -159,6 +155,7 @@ class FollowUpTab(QWidget):
                 if case.actions[-1].kind == "escalated"
                 else "",
             )
+            self._author.setVisible(len(self._session.index.history_of(case.key)) > 1)
             self.timeline.set_points(author_points(self._session.index, case.key), case.key)
 
     def _open_post(self) -> None:

@@ -29,8 +29,10 @@ class OverviewTab(QWidget):
             BarChart("Overruling the model"),
             BarChart("How far suggestions sway"),
         )
+        self.totals = BarChart("Levels")
+        self._dated, self._undated = self._card(self.levels), self._card(self.totals)
         columns = row(
-            column(*map(self._card, (self.levels, self.factors)), STRETCH),
+            column(self._dated, self._undated, self._card(self.factors), STRETCH),
             column(
                 *map(self._card, (self.progress, self.overruling, self.sway, self.durations)),
                 STRETCH,
@@ -60,6 +62,9 @@ class OverviewTab(QWidget):
         seen = overview(self._session.project, self._session.index)
         self.progress.set_groups(seen.progress)
         self.levels.set_periods(seen.levels_over_time)
+        self.totals.set_groups(seen.levels)
+        self._dated.setVisible(bool(seen.levels_over_time))
+        self._undated.setVisible(bool(seen.undated) or not seen.levels_over_time)
         self.factors.set_groups(
             {name: keys for name, keys in list(seen.factors.items())[:COMMONEST] if len(keys)}
         )
@@ -86,6 +91,7 @@ class OverviewTab(QWidget):
                 f"{counted(len(self._session.index.keys), 'post')}. Click a bar to open its posts."
             ),
             self.levels: _MIXED + undated,
+            self.totals: _MIXED,
             self.factors: _MIXED,
             self.durations: _NONE_YET
             if seen.median_seconds is None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -52,11 +53,15 @@ class PostPanel(QWidget):
         def asks(title: str, command: str, role: str = "") -> QWidget:
             return button(with_key(title, command), lambda: self.command_asked.emit(command), role)
 
-        self._sighted = (asks("History", "history", "quiet"), asks("Action", "action"))
+        self._history = asks("History", "history", "quiet")
         header = row(
-            column(self.title, self.details, spacing=2), self.timeline, self._sighted[0], grow=0
+            column(self.title, self.details, spacing=2), self.timeline, self._history, grow=0
         )
-        buttons = (self._sighted[1], asks("Skip", "skip"), asks("Confirm", "confirm", "primary"))
+        buttons = (
+            asks("Action", "action"),
+            asks("Skip", "skip"),
+            asks("Confirm", "confirm", "primary"),
+        )
         footer = column(
             row(self.others, STRETCH, self.state, grow={0: 20}),
             row(self.note, *buttons, grow=0),
@@ -128,12 +133,12 @@ class PostPanel(QWidget):
             return
         session, mine = self._session, self._editing.mine(self.key)
         case = session.case(self.key)
-        labels = working_labels(case, "" if self.peeking else session.reviewer)
+        labels = working_labels(
+            replace(case, annotations={}) if self.peeking else case, session.reviewer
+        )
+        decided = mine.status == CONFIRMED or case.adjudication is not None
         self.editor.present(
-            labels,
-            case.prediction,
-            mine.status == CONFIRMED and not self.peeking,
-            session.less_reliable,
+            labels, case.prediction, decided and not self.peeking, session.less_reliable
         )
         blind = "Blind mode: the model's answer and other people's labels are hidden."
         quotable = not self.editor.text.covered
@@ -149,14 +154,14 @@ class PostPanel(QWidget):
             DRAFT: "Edited, not confirmed",
             SKIPPED: "Skipped",
         }
-        state = states.get(mine.status, "Not reviewed")
+        untouched = "Not reviewed by you" if case.decision else "Not reviewed"
+        state = states.get(mine.status, "✓ Adjudicated" if case.adjudication else untouched)
         if self.key in session.unsaved:
             state = "Not saved"
         self.state.setText(
             with_key("The model's answer. Back to yours", "peek") if self.peeking else state
         )
-        for part in self._sighted:
-            part.setVisible(not session.blind)
+        self._history.setVisible(not session.blind)
 
     def _cover(self, case: Case) -> None:
         labels = working_labels(case, self._session.reviewer)

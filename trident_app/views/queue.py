@@ -70,7 +70,7 @@ class QueuePanel(QWidget):
         self.filters_button = button("Filters", self._toggle_filters)
         self.filters_button.setCheckable(True)
 
-        self.scope = label(role="muted", wrap=True)
+        self.scope, self.subset = label(role="muted", wrap=True), label(wrap=True)
         self.clear_button = button("Show all", self.clear_filters, "quiet")
         self.unscored_button = button("", self._show_unscored, "quiet")
         self.sort_button = button(
@@ -81,10 +81,11 @@ class QueuePanel(QWidget):
         top = (
             row(self.search, self.filters_button, spacing=6),
             self._filters,
+            self.subset,
             row(self.scope, self.clear_button, self.order, spacing=4, grow=0),
         )
         bottom = (self.sort_button, self.unscored_button, self._bar, self.progress)
-        self.setLayout(column(card(*top, self.list, *bottom, grow=3)))
+        self.setLayout(column(card(*top, self.list, *bottom, grow=len(top))))
 
         self._typing = QTimer(self, singleShot=True, interval=SEARCH_DELAY_MS)
         self._typing.timeout.connect(self.apply)
@@ -134,12 +135,9 @@ class QueuePanel(QWidget):
         keys = session.index.select(wanted, session.cut, session.blind)
         self.list.set_keys(keys, by_author=wanted.order == "author")
         filtered = replace(wanted, order="risk") != QueueFilter()
-        if self._only is None:
-            self.scope.setText(
-                f"{len(keys):,} of {len(session.index.keys):,}"
-                if filtered
-                else counted(len(keys), "post")
-            )
+        total = len(session.index.keys)
+        self.scope.setText(f"{len(keys):,} of {total:,}" if filtered else counted(total, "post"))
+        self.subset.setVisible(self._only is not None)
         self.clear_button.setVisible(filtered)
         self.sort_button.hide()
         self._show_progress()
@@ -161,7 +159,7 @@ class QueuePanel(QWidget):
     def show_only(self, title: str, keys: tuple[int, ...]) -> None:
         self._reset_filters()
         self._only = keys
-        self.scope.setText(title)
+        self.subset.setText(title)
         self.sort_again()
 
     def empty_out(self) -> None:

@@ -89,6 +89,7 @@ class ReviewTab(QSplitter):
             editor.text.reveal()  # nobody confirms a post of which they have seen nothing
         elif self.post.peeking:
             self.post.peek()
+            editor.hint("This is your own answer again. Press Enter to confirm it.")
         elif editor.labels.level is None:
             editor.hint("Choose a level first, with the keys 1 to 4.")
         else:
@@ -115,6 +116,7 @@ class ReviewTab(QSplitter):
 
     def _opened(self, key: int) -> None:
         self.post.open(key)
+        self.post.editor.text.view.show_found(self.queue.search.text())
         level = self.post.editor.labels.level
         self.codebook.show_entry("Evidence" if level is None else level.label)
 

@@ -42,14 +42,13 @@ class Workspace(QWidget):
         sitting.break_due.connect(self._break_due)
 
         self.review = ReviewTab(session, self.editing, sitting)
-        self.compare, self.followup, self.overview = (
-            CompareTab(session),
-            FollowUpTab(session),
-            OverviewTab(session),
-        )
+        self.compare = CompareTab(session)
+        self.followup = FollowUpTab(session)
+        self.overview = OverviewTab(session)
         for page in (self.review, self.compare, self.followup, self.overview):
             self._pages.addWidget(page)
         self.scoring_state = label(role="muted")
+        self.pause_button = button("", partial(self.command_asked.emit, "pause"), "quiet")
         self.blind_button = button(
             with_key("Blind mode", "blind"), partial(self.command_asked.emit, "blind"), "quiet"
         )
@@ -60,6 +59,7 @@ class Workspace(QWidget):
             self.tabs,
             STRETCH,
             self.scoring_state,
+            self.pause_button,
             self.blind_button,
             offline,
             label(one_line(session.reviewer, 30)),
@@ -82,6 +82,7 @@ class Workspace(QWidget):
         self.editing.confirmed.connect(self._confirmed)
         session.scoring.scored.connect(self._show_scoring)
         session.model_failed.connect(self._show_scoring)
+        session.hold_changed.connect(self._show_scoring)
         self._reloaded()
 
     def open_in_review(self, key: int) -> None:
@@ -117,10 +118,15 @@ class Workspace(QWidget):
     def _show_scoring(self) -> None:
         session = self.session
         total, waiting = len(session.index.keys), len(session.index.waiting())
-        show_text(
-            self.scoring_state,
-            f"Scoring {total - waiting:,} of {total:,}" if session.scoring.running else "",
-        )
+        state, count = "", f"{total - waiting:,} of {total:,}"
+        if session.scoring.running:
+            minutes = session.scoring.minutes_left()
+            state = f"Scoring {count}" + (f", about {minutes:,} min left" if minutes else "")
+        elif session.scoring_held and waiting:
+            state = f"Scoring paused at {count}"
+        show_text(self.scoring_state, state)
+        self.pause_button.setText("Resume" if session.scoring_held else "Pause")
+        self.pause_button.setVisible(bool(state))
         if session.model_fault:
             choices: dict[str, Callable[[], object]] = {
                 "Try again": session.reload,

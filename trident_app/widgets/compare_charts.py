@@ -113,15 +113,11 @@ class ReliabilityPlot(SummaryChart):
                 f"{share:.0%}",
                 colours.muted,
             )
+        counts = []
         for each in self._summary.bins:
             bar = QRectF(point(each.low, each.accuracy), point(each.high, 0)).adjusted(2, -1, -2, 0)
             painter.fillRect(bar, QColor(colours.accent))
-            write(
-                painter,
-                QRectF(bar.left() - 4, bar.top() - line, bar.width() + 8, line),
-                f"{len(each.ids):,}",
-                colours.muted,
-            )
+            counts.append((f"{len(each.ids):,}", QPointF(bar.center().x(), bar.top() - line / 2)))
             title = (
                 f"{each.low:.0%} to {each.high:.0%} sure, {each.accuracy:.0%} right: "
                 f"{counted(len(each.ids), 'post')}"
@@ -129,4 +125,9 @@ class ReliabilityPlot(SummaryChart):
             parts.append(Part(QRectF(point(each.low, 1), point(each.high, 0)), title, each.ids))
         painter.setPen(QPen(QColor(colours.text), 1.2, Qt.PenStyle.DashLine))
         painter.drawLine(point(0.2, 0.2), point(1, 1))
+        for count, centre in counts:
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(count) + 4, line - 2)
+            box.moveCenter(centre)
+            painter.fillRect(box, QColor(colours.surface))
+            write(painter, box, count, colours.muted)
         return parts

@@ -97,12 +97,6 @@ class LevelsOverTime(Chart):
 
     def draw(self, painter: QPainter, area: QRectF, colours: Theme) -> list[Part]:
         if not self._periods:
-            write(
-                painter,
-                area,
-                "No post has a time. Choose a time column when you import.",
-                colours.muted,
-            )
             return []
         line, width, left = (
             painter.fontMetrics().height(),

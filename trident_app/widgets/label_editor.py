@@ -130,8 +130,11 @@ class LabelEditor(QWidget):
         self._change(replace(self.labels, evidence=tuple(set(self.labels.evidence or ()) ^ {span})))
 
     def _change(self, labels: Labels) -> None:
+        requote = labels.evidence != self.labels.evidence
         if labels != self.labels:
             self.changed.emit(labels)
+        if requote and labels.level is not None:
+            self._point_at(labels.level.label)
 
     def _look(self, suggested: bool) -> Look:
         return Look.SUGGESTED if suggested and not self._decided else Look.DECIDED

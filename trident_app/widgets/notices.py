@@ -31,7 +31,8 @@ class Notices(QWidget):
             buttons.append(button("Dismiss", lambda: self.clear(topic), "quiet"))
         layout = row(label(text, "alert" if sticky else "", wrap=True), *buttons, grow=0)
         layout.setContentsMargins(12, 4, 6, 4)
-        self._frames[topic], self.texts[topic] = frame(layout, "notice"), text
+        look = "card" if topic == "done" else "notice"  # yellow is kept for what needs attention
+        self._frames[topic], self.texts[topic] = frame(layout, look), text
         self._column.addWidget(self._frames[topic])
         self.show()
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))

@@ -50,8 +50,22 @@ def tooltip(text: str) -> str:
     return f"<qt>{html.escape(text)}</qt>"
 
 
+class _Button(QPushButton):
+    """Enter presses the button that has the focus, not the dialog's or the window's main one."""
+
+    def event(self, event: QEvent) -> bool:
+        return wants_enter(event) or super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in ENTER_KEYS:
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat():
+            self.click()
+
+
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    widget = QPushButton(text.replace("&", "&&"), autoDefault=False)
+    widget = _Button(text.replace("&", "&&"), autoDefault=False)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keyboard where it was
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: clicked())
     return widget

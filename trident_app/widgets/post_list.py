@@ -57,7 +57,8 @@ def row_text(session: Session, key: int, by_author: bool = False) -> RowText:
         case.decision,
         case.prediction,
     )
-    states = [_STATES[mine.status]] if mine else ["By others"] if decision else []
+    theirs = "Adjudicated" if case.adjudication else "By others"
+    states = [_STATES[mine.status]] if mine else [theirs] if decision else []
     level = decision.labels.level if decision else prediction.labels.level if prediction else None
     if level is not None:
         title = level.label

@@ -1,7 +1,9 @@
 """A post's text, with marks on it, and a cover for reviewers who choose when to look."""
 
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import islice
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent, QTextBlockFormat, QTextCharFormat, QTextCursor
@@ -14,6 +16,7 @@ from trident_core.domain.labels import Span
 from trident_core.domain.text import trim, whole_words
 
 LINE_CHARACTERS = 78
+MAX_FOUND = 100
 _Underline = QTextCharFormat.UnderlineStyle
 
 
@@ -23,6 +26,7 @@ class Mark(Enum):
     SENTENCE = auto()
     MISSED = auto()
     EXTRA = auto()
+    FOUND = auto()
 
 
 def _format(mark: Mark) -> QTextCharFormat:
@@ -34,6 +38,7 @@ def _format(mark: Mark) -> QTextCharFormat:
         Mark.SENTENCE: (colours.selected, _Underline.SingleUnderline, colours.accent),
         Mark.MISSED: (colours.suggested_evidence, _Underline.WaveUnderline, colours.alert),
         Mark.EXTRA: (colours.selected, _Underline.DashUnderline, colours.accent),
+        Mark.FOUND: (colours.selected, _Underline.DotLine, colours.accent),
     }[mark]
     style = QTextCharFormat()
     style.setBackground(QColor(fill))
@@ -55,6 +60,7 @@ class TextView(QTextEdit):
         self.setFont(font)
         self._text, self._shown = "", ShownText("")
         self._marks: Sequence[tuple[Span, Mark]] = ()
+        self._found: list[tuple[Span, Mark]] = []
 
     @property
     def marks_hidden(self) -> bool:
@@ -62,6 +68,7 @@ class TextView(QTextEdit):
 
     def set_text(self, text: str) -> None:
         self._text, self._shown, self._marks = text, ShownText(text), ()
+        self._found = []
         self.setPlainText(self._shown.text)
         spacing = QTextBlockFormat()
         spacing.setLineHeight(138, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
@@ -71,12 +78,20 @@ class TextView(QTextEdit):
 
     def set_marks(self, marks: Sequence[tuple[Span, Mark]]) -> None:
         self._marks, selections = marks, []
-        for span, mark in marks:
+        for span, mark in (*marks, *self._found):
             if span.placed:
                 selection = QTextEdit.ExtraSelection()
                 selection.cursor, selection.format = self._cursor(span), _format(mark)
                 selections.append(selection)
         self.setExtraSelections(selections)
+
+    def show_found(self, query: str) -> None:
+        """Marks the words that start with a word of a search."""
+        if words := re.findall(r"\w+", query):
+            hits = re.finditer(rf"\b(?:{'|'.join(words)})\w*", self._text, re.IGNORECASE)
+            spans = (Span.of(self._text, *hit.span()) for hit in islice(hits, MAX_FOUND))
+            self._found = [(span, Mark.FOUND) for span in spans]
+            self.set_marks(self._marks)
 
     def select(self, span: Span) -> None:
         self.setTextCursor(self._cursor(span))

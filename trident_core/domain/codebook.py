@@ -2,6 +2,7 @@
 
 import hashlib
 import tomllib
+import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -55,7 +56,7 @@ FINGERPRINT = hashlib.sha256("\n".join(ENTRIES).encode()).hexdigest()[:16]
 
 def loose(name: str) -> str:
     """A name without the case, spacing and punctuation that typists vary."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 _LEVELS = {loose(level.label): level for level in Level} | {"behaviour": Level.BEHAVIOR}

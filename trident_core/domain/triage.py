@@ -49,7 +49,7 @@ def close_call(prediction: Prediction) -> Level | None:
     if level is None or not chances:
         return None
     rival = max((other for other in Level if other != level), key=chances.__getitem__)
-    return rival if chances[level] - chances[rival] < CLOSE_CALL_MARGIN else None
+    return rival if abs(chances[level] - chances[rival]) < CLOSE_CALL_MARGIN else None
 
 
 def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> str:
@@ -70,7 +70,7 @@ def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> st
         parts.append(f"A close call with {rival.label}.")
     for step in prediction.raises:
         if step.stage == "caution":
-            parts.append("Raised above Indicator, since missing a severe post costs more.")
+            parts.append("Indicator is likelier, but missing a severe post costs more.")
         else:
             words = f" on “{' '.join(step.words.text.split())}”" if step.words and quote else ""
             parts.append(

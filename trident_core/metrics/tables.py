@@ -35,7 +35,7 @@ def coverage(summary: Summary, reference: str, other: str) -> str:
 
 def scores_table(summary: Summary) -> Table:
     rows = [_row(title, summary.scores[name]) for name, title in SCORE_TITLES.items()]
-    rows.append(_row("Under-calls (Behavior or Attempt given as Indicator)", summary.under_calls))
+    rows.append(_row("Under-calls (share of severe posts given as Indicator)", summary.under_calls))
     rows.append(_row("Calibration error", summary.calibration_error))
     return Table("Scores, with 95% intervals over authors", ["Score", "Value", "Posts"], rows)
 

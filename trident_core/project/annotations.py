@@ -161,9 +161,15 @@ def _unsettled(rows: Sequence[Row[Any]]) -> bool:
 
 
 def conflicts(project: Project) -> list[str]:
-    """The ids of posts with differing decisions that no adjudication has seen."""
+    """The ids of posts with differing decisions that no adjudication has seen, widest first."""
     several = select(_c.post).where(*_DECIDED).group_by(_c.post).having(func.count() > 1)
     query = select(annotations, posts.c.id).join(posts).where(_c.post.in_(several), *_DECIDED)
     with project.reading() as db:
         by_post = groupby(db.execute(query.order_by(posts.c.id)), key=lambda row: str(row.id))
-        return [post for post, rows in by_post if _unsettled(list(rows))]
+        decisions = {post: list(rows) for post, rows in by_post}
+    levels = {
+        post: [row.level or 0 for row in rows]
+        for post, rows in decisions.items()
+        if _unsettled(rows)
+    }
+    return sorted(levels, key=lambda post: min(levels[post]) - max(levels[post]))

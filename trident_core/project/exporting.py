@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels, Prediction
-from trident_core.domain.posts import GOLD, Annotation, Record
+from trident_core.domain.posts import GOLD, Annotation, Post, Record, iso
 from trident_core.domain.text import counted
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.writing import format_for, write_records
@@ -34,6 +34,20 @@ class ExportRequest:
     redaction: Redaction = Redaction()  # noqa: RUF009 (frozen)
 
 
+def _with_follow_up(case: Case) -> Post:
+    """The latest action, as columns. Like the input's other columns, any redaction drops them."""
+    if not case.actions:
+        return case.post
+    action = case.actions[-1]
+    cells = {
+        "follow_up": action.kind,
+        "follow_up_owner": action.owner,
+        "follow_up_due": action.due and iso(action.due),
+        "follow_up_note": action.note,
+    }
+    return replace(case.post, extra={**case.post.extra, **cells})
+
+
 def _queue_record(case: Case, model: str, by: str) -> Record:
     """First the exporter's decision or else the standing one. A draft shows only its note."""
     done, unfinished, gold = [], [], []
@@ -51,7 +65,8 @@ def _queue_record(case: Case, model: str, by: str) -> Record:
     if len(done) == 1 and gold and gold[0].labels == done[0].labels:
         gold = []  # importing the row makes its only labels gold again
     listed = (*done, *gold, *unfinished) or (UNREVIEWED,)
-    return Record(case.post, Labels(), case.prediction, listed, model if case.prediction else "")
+    named = model if case.prediction else ""
+    return Record(_with_follow_up(case), Labels(), case.prediction, listed, named)
 
 
 def _source_records(project: Project, source: LabelSource, keys: Sequence[int]) -> Iterator[Record]:
@@ -102,6 +117,8 @@ def export(
 
     with fewer_collections():
         notes = write_records(records, request.path, format_name)
+    if request.labels and written < len(keys):
+        notes.append(f"Left out, for having no such labels: {len(keys) - written:,}.")
     what = f"labels of {request.labels.name}" if request.labels else "the queue"
     guards = [name.replace("_", " ") for name, on in vars(request.redaction).items() if on]
     audit.log(

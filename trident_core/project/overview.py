@@ -33,6 +33,7 @@ class Overview:
     median_seconds: float | None
     overruling: Groups
     sway: dict[str, tuple[Keys, int]]
+    levels: Groups
 
 
 def _over_time(index: QueueIndex) -> dict[str, dict[int, Keys]]:
@@ -98,4 +99,6 @@ def overview(project: Project, index: QueueIndex) -> Overview:
                 ("Blind", judged & (blind == 1)),
             )
         },
+        {each.label: keys[index.level[keys] == each] for each in reversed(Level)}
+        | {"Not scored": keys[index.level[keys] < 0]},
     )

@@ -102,6 +102,7 @@ def split_into_packets(
     passphrase: str,
     by: str,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    blind: bool = False,
 ) -> list[Path]:
     """A packet holds no gold and nobody else's labels, so that the overlap is independent."""
     names = [check_rater_name(name) for name in people]
@@ -130,6 +131,7 @@ def split_into_packets(
                     if (value := project.setting(setting)) is not None:
                         packet.set_setting(setting, value)
                 packet.set_setting(ASSIGNEE, name)
+                packet.set_setting(f"blind {name}", blind)
                 tables: dict[Table, ColumnElement[bool]] = {
                     schema.predictions: true(),
                     schema.actions: true(),

@@ -60,13 +60,17 @@ class Case:
     actions: tuple[Action, ...]
 
     @property
+    def adjudication(self) -> Annotation | None:
+        gold = self.annotations.get(GOLD)
+        return gold if gold and gold.status == ADJUDICATED else None
+
+    @property
     def decisions(self) -> list[Annotation]:
         """The last adjudication and the reviews since, or else all reviews; severest first."""
         reviews = [
             a for source, a in self.annotations.items() if source != GOLD and a.status == CONFIRMED
         ]
-        gold = self.annotations.get(GOLD)
-        if gold and gold.time and gold.status == ADJUDICATED:
+        if (gold := self.adjudication) and gold.time:
             reviews = [gold, *(each for each in reviews if each.time and each.time > gold.time)]
         return sorted(reviews, key=_severity, reverse=True)
 
