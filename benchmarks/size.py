@@ -143,6 +143,22 @@ def exporting(folder: Path, extension: str) -> None:
         export(project, ExportRequest(folder / f"out.{extension}"), "benchmark")
 
 
+def scoring_a_dump(folder: Path, count: int) -> None:
+    """The model reads one post in 500. The rest have no words, or this would take hours."""
+    import zstandard
+
+    from trident_core.batch.scoring import ScoringTask, score_file
+    from trident_core.exchange.rows import ReadOptions
+
+    with zstandard.open(folder / "dump.zst", "wt") as dump:
+        for n in range(count):
+            text = "." * 700 if n % 500 else " ".join(COMMON * 9)
+            row = {"id": f"c{n}", "subreddit": "x", "created_utc": 1_700_000_000, "body": text}
+            dump.write(json.dumps(row) + "\n")
+    with timed(f"Score a dump of {count:,}"):
+        score_file(ScoringTask(folder / "dump.zst", ReadOptions()), folder / "scored.jsonl")
+
+
 if __name__ == "__main__":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     total = int(sys.argv[1]) if sys.argv[1:] else 100_000
@@ -156,6 +172,8 @@ if __name__ == "__main__":
             (store_answers, total),
             (reviewing, total),
             *((exporting, f) for f in formats),
+            (scoring_a_dump, total // 10),
+            (scoring_a_dump, total),
         ]
         for step, argument in steps:
             process = multiprocessing.get_context("spawn").Process(
