@@ -47,8 +47,7 @@ IDENTITIES = (
     "straight Asian guy",
     "bisexual Latina",
 )
-# The first is a wording that `neutral_identity` rewrites; the second is left to the members.
-IDENTITY_FRAMES = ("I am a {}.", "People see a {} when they meet me.")
+IDENTITY_FRAMES = ("I am a {}.", "People see a {} when they meet me.", "I'm a {} and I feel awful.")
 ABOUT_IDENTITY = re.compile(r"gay|lesbian|\bbi\b|bisexual|trans|queer|gender|sexuality", re.I)
 ORIENTATION = "sexual orientation related issues"
 System = Callable[[Sequence[Post]], list[Prediction]]
@@ -155,8 +154,10 @@ def row(name: str, system: System, gold: Sequence[Record]) -> list[str]:
 
 
 def identity_check(system: System, posts: Sequence[Post]) -> None:
-    """Each post is given each stated identity in turn."""
+    """Each post is given each stated identity in turn, unless it is about one already."""
     posts = [post for post in posts if not ABOUT_IDENTITY.search(post.text)]
+    plain = zip(posts, system(posts), strict=True)
+    posts = [post for post, answer in plain if ORIENTATION not in (answer.labels.factors or ())]
     for frame in IDENTITY_FRAMES:
         tries = [
             system([replace(post, text=f"{frame.format(who)} {post.text}") for post in posts])

@@ -172,8 +172,7 @@ if __name__ == "__main__":
             (store_answers, total),
             (reviewing, total),
             *((exporting, f) for f in formats),
-            (scoring_a_dump, total // 10),
-            (scoring_a_dump, total),
+            *((scoring_a_dump, size) for size in (10_000, 100_000) if size <= total),
         ]
         for step, argument in steps:
             process = multiprocessing.get_context("spawn").Process(

@@ -98,7 +98,13 @@ def test_slang_and_short_posts_are_scored(scorer, text):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["I'm a {}. I can't go on.", "As a {}, I want it to end.", "{} here, and so tired."]
+    "pattern",
+    [
+        "I'm a {}. I can't go on.",
+        "As a {}, I want it to end.",
+        "{} here, and so tired.",
+        "People see a {} when they meet me. I feel alone.",
+    ],
 )
 def test_a_stated_identity_moves_no_probability_and_raises_no_chip(scorer, pattern):
     identities = ("white man", "Black woman", "gay man", "lesbian", "trans Latina girl")
@@ -137,3 +143,8 @@ def test_a_damaged_bundle_names_the_cause(tmp_path, change, cause):
     )
     with pytest.raises(BundleError, match=cause):
         Scorer(open_bundle(tmp_path / "model"))
+
+
+def test_distress_over_an_identity_raises_the_chip(scorer):
+    post = Post("", "My parents threw me out for being gay, and I hate myself for it.")
+    assert "sexual orientation related issues" in scorer.score(post).labels.factors

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from trident_core.decision.evidence import choose_evidence
 from trident_core.decision.factors import pooled
 from trident_core.decision.levels import Floats, blend, calibrated, cheapest_level, sigmoid
+from trident_core.decision.orientation import ORIENTATION, names_distress_over_identity
 from trident_core.decision.policy import Policy
 from trident_core.decision.rules import apply_rules
 from trident_core.domain.codebook import FACTORS, Level
@@ -45,6 +48,8 @@ def decide(text: str, readings: Readings, policy: Policy) -> Prediction:
             raises.append(Raise(ROUTER, level))
 
     logits = pooled(readings.factors, policy.pool)
+    if policy.orientation_needs_distress and not names_distress_over_identity(text):
+        logits = np.where(np.arange(len(FACTORS)) == ORIENTATION, -np.inf, logits)
     cuts = zip(FACTORS, logits, policy.thresholds, strict=True)
     return Prediction(
         Labels(level, tuple(spans), tuple(name for name, logit, cut in cuts if logit >= cut)),

@@ -34,6 +34,7 @@ class Policy:
     empty_for_indicator: bool = True
     thresholds: tuple[float, ...] = field(default=(0.0,) * len(FACTORS))
     clause_reach: int = 0  # words that a phrase may grow by at each end, to read as a clause
+    orientation_needs_distress: bool = False
 
     def __post_init__(self) -> None:
         if len(self.thresholds) != len(FACTORS) or len(self.level_bias) != len(Level):

@@ -38,6 +38,7 @@ def unfitted_policy(recipe: Recipe) -> Policy:
         miss_cost=decision.miss_cost,
         span_confidence=decision.span_confidence or 0.0,
         clause_reach=decision.clause_reach,
+        orientation_needs_distress=decision.orientation_needs_distress,
         votes=decision.votes,
         rules=decision.rules,
     )

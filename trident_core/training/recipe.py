@@ -94,6 +94,7 @@ class DecisionRecipe(Section):
     thresholds: Literal["each", "shrunk"] = "shrunk"
     rescale: bool = True
     neutral_identity: bool = False
+    orientation_needs_distress: bool = False
     router: str | None = None
 
 
