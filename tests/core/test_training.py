@@ -229,7 +229,7 @@ def test_the_shipped_recipes_are_valid():
     for level, pattern in load_invented(*RECIPES.glob("invented*.toml")).statements:
         assert ("[" in pattern) == bool(level)
     built = open_bundle().manifest.provenance["recipe"]
-    assert built["members"] == recipes["bundled"].model_dump(mode="json")["members"]
+    assert built == recipes["bundled"].with_paths(lambda p: Path(p.name)).model_dump(mode="json")
 
 
 @pytest.mark.parametrize(("answer", "level"), [("Attempt", "Attempt"), ("Indicator", "Ideation")])
