@@ -92,6 +92,8 @@ class TextView(QTextEdit):
             spans = (Span.of(self._text, *hit.span()) for hit in islice(hits, MAX_FOUND))
             self._found = [(span, Mark.FOUND) for span in spans]
             self.set_marks(self._marks)
+        for span, _ in self._found[:1]:
+            self.go_to(span)
 
     def select(self, span: Span) -> None:
         self.setTextCursor(self._cursor(span))
