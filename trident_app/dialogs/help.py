@@ -20,7 +20,7 @@ class _CardView(QTextBrowser):
 
 
 def show_keys(parent: QWidget) -> None:
-    dialog, columns = Dialog(parent, "Keyboard shortcuts", None, "Close", width=900), []
+    dialog, columns = Dialog(parent, "Keyboard shortcuts", None, "Close", width=1000), []
     for titles in (("&Review",), ("&View",), ("&File", "&Project", "&Help")):
         form = QFormLayout(horizontalSpacing=14, verticalSpacing=5)
         for title in titles:
