@@ -33,7 +33,7 @@ class Session(QObject):
         self.project = project
         self.preferences = preferences
         self.reviewer = reviewer
-        self.blind: bool = project.setting(f"blind {reviewer}", False)
+        self.blind = project.is_blind(reviewer)
         self.bundle: Bundle | None = None
         self.model: str | None = None
         self.model_fault = ""
@@ -111,7 +111,7 @@ class Session(QObject):
         self.case_changed.emit(key)
 
     def set_blind(self, blind: bool) -> None:
-        self.project.set_setting(f"blind {self.reviewer}", blind)
+        self.project.set_blind(self.reviewer, blind)
         audit.log(self.project, self.reviewer, "blind mode", "on" if blind else "off")
         self.blind = blind
         self.reloaded.emit()

@@ -1,3 +1,4 @@
+import pytest
 from sqlalchemy import select
 
 from tests.helpers import PASSPHRASE, POSTS, add, labels
@@ -54,6 +55,16 @@ def test_merging_is_the_same_twice_or_in_any_order(project, tmp_path):
     adjudicate(project, 2, labels("Ideation"), "no plan is stated", "Lead")
     assert conflicts(project) == []
     assert [each.rater for each in standing_decisions(project, 2)] == ["Ana", "Ben", "Lead"]
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_a_packet_can_open_blind(project, tmp_path, blind):
+    add(project, POSTS)
+    (path,) = split_into_packets(
+        project, [1], ["Ana"], 0, tmp_path, PASSPHRASE, "Lead", blind=blind
+    )
+    with Project(path, PASSPHRASE) as packet:
+        assert packet.is_blind("Ana") == blind
 
 
 def test_one_reviewer_on_two_machines_loses_neither_decision(project):

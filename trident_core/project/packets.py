@@ -131,7 +131,7 @@ def split_into_packets(
                     if (value := project.setting(setting)) is not None:
                         packet.set_setting(setting, value)
                 packet.set_setting(ASSIGNEE, name)
-                packet.set_setting(f"blind {name}", blind)
+                packet.set_blind(name, blind)
                 tables: dict[Table, ColumnElement[bool]] = {
                     schema.predictions: true(),
                     schema.actions: true(),

@@ -141,6 +141,12 @@ class Project(Database):
                 {"name": name, "value": to_json(value)},
             )
 
+    def is_blind(self, reviewer: str) -> bool:
+        return bool(self.setting(f"blind {reviewer}"))
+
+    def set_blind(self, reviewer: str, blind: bool) -> None:
+        self.set_setting(f"blind {reviewer}", blind)
+
     def save_predictions(self, model: str, scored: Mapping[int, Prediction]) -> None:
         rows = [prediction_row(key, model, prediction) for key, prediction in scored.items()]
         with self.writing() as db:
