@@ -5,7 +5,7 @@ from typing import Literal
 
 from PySide6.QtGui import QKeySequence
 
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 
 # When a command is on: always; with a project open; that and not blind; on the Review tab.
 Scope = Literal["always", "project", "sighted", "review", "sighted review"]
@@ -49,6 +49,16 @@ MENUS: dict[str, tuple[Command, ...]] = {
         *(
             Command(f"level_{n}", level.label, "review", (str(n + 1),), starts_group=n == 0)
             for n, level in enumerate(Level)
+        ),
+        *(
+            Command(
+                f"timing_{timing.label}",
+                f"Timing: {timing.label}",
+                "review",
+                (str(n + 5),),
+                starts_group=n == 0,
+            )
+            for n, timing in enumerate(reversed(Timing))
         ),
         Command("read", "Move into the text, to select words", "review", ("T",), starts_group=True),
         Command("add_evidence", "Mark the selection as evidence", "review", ("E",)),

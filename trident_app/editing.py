@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QObject, Signal
 
 from trident_app.session import Session
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, timing_to_fit
 from trident_core.domain.errors import ProjectError
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Annotation
@@ -33,6 +33,7 @@ def working_labels(case: Case, reviewer: str) -> Labels:
         suggested if own.evidence is None else own.evidence,
         factors.factors or (),
         factors.factor_evidence,
+        timing_to_fit(level, given.timing) if own.timing is None else own.timing,
     )
 
 
@@ -84,6 +85,7 @@ class Editing(QObject):
             own.evidence if labels.evidence == shown.evidence else labels.evidence,
             factors.factors,
             factors.factor_evidence,
+            own.timing if labels.timing == shown.timing else labels.timing,
         )
         return self._edit(key, replace(self.mine(key), labels=touched))
 

@@ -17,6 +17,7 @@ from trident_core.exchange.native import nested
 from trident_core.exchange.parsing import Purpose
 from trident_core.exchange.reading import Source
 from trident_core.exchange.rows import ReadOptions, Row
+from trident_core.exchange.shared_names import with_names_kept_apart
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
 from trident_core.metrics.summary import summarise
@@ -25,7 +26,18 @@ from trident_core.metrics.tally import Answer, Tally
 __all__ = ["TridentError", "evaluate", "read", "score"]
 
 _Posts: TypeAlias = pd.DataFrame | str | PathLike[str]
-_SCORED_COLUMNS = ("id", "text", "level", "evidence", "factors", "probabilities", "error")
+_SCORED_COLUMNS = (
+    "id",
+    "text",
+    "level",
+    "evidence",
+    "factors",
+    "probabilities",
+    "error",
+    "timing",
+    "timing_probabilities",
+    "priority",
+)
 
 
 def _cell(value: Any) -> Any:
@@ -46,7 +58,7 @@ def _source(posts: _Posts, options: ReadOptions) -> Source:
 
 
 def _frame(records: Iterable[Record], always: Iterable[str] = ()) -> pd.DataFrame:
-    rows = list(map(nested, records))
+    rows = list(map(nested, with_names_kept_apart(list(records).copy)()))
     names = dict.fromkeys([*always, *(name for row in rows for name in row)])
     return pd.DataFrame(
         [[row.get(name) for name in names] for row in rows], columns=list(names), dtype=object

@@ -64,7 +64,7 @@ def test_find_a_confusion_adjudicate_and_export_report_and_gold(demo, tmp_path):
     demo.do(lambda: click(tab, "Export gold"), accept, pick(tmp_path / "gold.jsonl"))
     trainable = {
         r.post.id: r.labels.level
-        for r in labelled_posts(Source.of_file(tmp_path / "gold.jsonl"))[0]
+        for r in labelled_posts([Source.of_file(tmp_path / "gold.jsonl")])[0]
     }
     assert len(trainable) == 39 and trainable["D29"] == Level.IDEATION
 

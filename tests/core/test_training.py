@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from tests import tiny
 from tests.helpers import POSTS, read, read_lines, write_lines
 from trident_core.batch.runners import Runner
+from trident_core.domain.codebook import timing_to_fit
 from trident_core.domain.errors import TridentError
 from trident_core.exchange.reading import Source
 from trident_core.inference.bundle import open_bundle
@@ -24,6 +25,7 @@ from trident_core.training.networks import build_network
 from trident_core.training.recipe import DataRecipe, Fitting, load_recipe
 from trident_core.training.sampling import Sampler
 from trident_core.training.splits import split_by_author
+from trident_core.training.vocabulary import load_tokenizer
 
 RECIPES = Path(__file__).parents[2] / "training"
 RECIPE = (Path(__file__).parents[1] / "fixtures/tiny-recipe.toml").read_text()
@@ -43,7 +45,7 @@ def folder(tmp_path_factory):
 
 def train(folder, data="data.jsonl", out="bundle"):
     said = []
-    recipe, source = load_recipe(folder / "recipe.toml"), Source.of_file(folder / data)
+    recipe, source = load_recipe(folder / "recipe.toml"), [Source.of_file(folder / data)]
     bundle = pipeline.train(
         recipe, source, folder / out, folder / "bundle.work", Runner(1), said.append
     )
@@ -97,7 +99,7 @@ def test_nothing_is_trained_or_fitted_on_the_test_posts(bundle, folder):
 
 def test_out_of_fold_scores_come_from_the_model_that_did_not_see_the_post(bundle, folder):
     recipe, work = load_recipe(folder / "recipe.toml"), folder / "bundle.work"
-    plan = pipeline.make_plan(recipe, Source.of_file(folder / "data.jsonl"), work, lambda _: None)
+    plan = pipeline.make_plan(recipe, [Source.of_file(folder / "data.jsonl")], work, lambda _: None)
     stored = json.loads(
         (work / json.loads((work / "audit.json").read_text())["files"]["out_of_fold"]).read_text()
     )
@@ -147,7 +149,10 @@ def test_frozen_layers_keep_their_weights(folder, tmp_path):
     )
     fitting.fit(settings, read(folder / "data.jsonl"), Invented(), 1, tmp_path, lambda *_: None)
     torch.manual_seed(1)
-    before, after = build_network(settings).state_dict(), load_file(tmp_path / fitting.WEIGHTS)
+    before, after = (
+        build_network(settings, load_tokenizer(settings.encoder)).state_dict(),
+        load_file(tmp_path / fitting.WEIGHTS),
+    )
     changed = {name for name in after if not torch.equal(before[name], after[name])}
     assert changed == {"level.weight", "level.bias"}
 
@@ -186,7 +191,7 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(folder, tmp_path, monkey
 
     monkeypatch.setattr(export, "MIN_AGREEMENT", 1.1)
     with pytest.raises(TridentError, match="does not survive 8 bits"):
-        export.export(settings, tmp_path / "whole", [r.post.text for r in records[:5]])
+        export.export(settings, tmp_path / "whole", [r.post.text for r in records[:5]], "whole")
 
 
 @pytest.mark.parametrize(
@@ -226,8 +231,9 @@ def test_the_shipped_recipes_are_valid():
     assert {m.kind for m in recipes["ensemble-small"].members} == {
         m.kind for m in recipes["paper"].members
     }
-    for level, pattern in load_invented(*RECIPES.glob("invented*.toml")).statements:
-        assert ("[" in pattern) == bool(level)
+    for each in load_invented(*RECIPES.glob("invented*.toml")).statements:
+        assert ("[" in each.pattern) == bool(each.level)
+        assert timing_to_fit(each.level, each.timing) == each.timing
     built = open_bundle().manifest.provenance["recipe"]
     assert built == recipes["bundled"].with_paths(lambda p: Path(p.name)).model_dump(mode="json")
 

@@ -1,5 +1,6 @@
 """Edits an adjudication freely, when neither side is right."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QShortcut
@@ -9,7 +10,7 @@ from trident_app.commands import COMMANDS
 from trident_app.dialogs.base import Dialog
 from trident_app.widgets.label_editor import LabelEditor
 from trident_app.widgets.plain import card
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.labels import Labels
 
 
@@ -21,13 +22,10 @@ class EditLabelsDialog(Dialog):
         editor.explanation.hide()
         editor.text.set_text(text)
         editor.changed.connect(self._present)
-        self._present(
-            Labels(
-                labels.level, labels.evidence or (), labels.factors or (), labels.factor_evidence
-            )
-        )
+        self._present(replace(labels, evidence=labels.evidence or (), factors=labels.factors or ()))
         self.add(card(editor))
         handlers = {f"level_{int(level)}": partial(editor.set_level, level) for level in Level}
+        handlers |= {f"timing_{each.label}": partial(editor.set_timing, each) for each in Timing}
         others = {
             "read": editor.read,
             "add_evidence": editor.add_evidence,

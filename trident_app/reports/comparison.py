@@ -39,6 +39,8 @@ def comparison_report(session: Session, comparison: Comparison, with_text: bool)
             document.heading(chart.accessibleName())
             document.paragraph(caption, muted=True)
             document.chart(chart, _CHART)
+    if summary.timing.f1.posts:
+        document.table(tables.timing_table(summary))
     document.table(tables.classes_table(summary), (39, 13, 13, 25, 10))
     document.paragraph(tables.absent_note(summary), muted=True)
     for agreement in filter(None, (comparison.agreement, comparison.team)):

@@ -17,16 +17,25 @@ from trident_app.widgets.plain import (
     show_text,
 )
 from trident_app.wording import one_line
-from trident_core.domain.codebook import ENTRIES, EVIDENCE_RULE, Entry, search_entries
+from trident_core.domain.codebook import (
+    EVIDENCE_RULE,
+    FACTOR_ENTRIES,
+    LEVEL_ENTRIES,
+    TIMING_ENTRIES,
+    Entry,
+    search_entries,
+)
 from trident_core.domain.labels import Span
 
 _EVIDENCE = Entry("Evidence", EVIDENCE_RULE, "")
-_ALL = (*ENTRIES.values(), _EVIDENCE)
+_ALL = (*LEVEL_ENTRIES, *TIMING_ENTRIES, *FACTOR_ENTRIES, _EVIDENCE)
 
 
 def kind_of(entry: Entry) -> str:
     if entry.code:
         return f"{'● Protective' if entry.protective else '▲ Risk'} factor · {entry.code}"
+    if entry in TIMING_ENTRIES:
+        return "Timing"
     return "How to mark it" if entry is _EVIDENCE else "Risk level"
 
 
@@ -72,7 +81,7 @@ class CodebookPanel(QWidget):
         self.show_entry(_EVIDENCE.name)
 
     def show_entry(self, name: str, spans: Sequence[Span] = ()) -> None:
-        entry = ENTRIES.get(name, _EVIDENCE)
+        entry = next((each for each in _ALL if each.name == name), _EVIDENCE)
         self.title.setText(title_of(entry))
         self._kind.setText(kind_of(entry))
         self.definition.setText(entry.definition)

@@ -32,7 +32,7 @@ from trident_core.domain.text import counted
 from trident_core.exchange.marks import classes_of
 from trident_core.project.annotations import adjudicate
 
-LAYERS = ("level", "evidence", "factors")
+LAYERS = ("level", "timing", "evidence", "factors")
 LEGEND = (
     "= on both sides, filled.   − only on the left (missed), wavy line.   + only on the "
     "right (extra), dashed line."
@@ -61,6 +61,8 @@ def _describe(layer: str, mine: Labels, theirs: Labels, matched: set[Span], sign
 
     if layer == "level":
         return marked(level_name(mine), mine.level == theirs.level)
+    if layer == "timing" and mine.timing is not None:
+        return marked(mine.timing.label, mine.timing == theirs.timing)
     if layer == "evidence":
         lines = [
             marked(f"“{one_line(s.text, 90)}”{'' if s.placed else ' (not found)'}", s in matched)
@@ -175,10 +177,12 @@ class ComparedPost(QWidget):
     def result(self) -> Labels:
         if self._edited:
             return self._edited
-        level, evidence, factors = (
+        level, timing, evidence, factors = (
             self._sides[self.picks[layer][1].isChecked()].labels for layer in LAYERS
         )
-        return Labels(level.level, evidence.evidence, factors.factors, factors.factor_evidence)
+        return Labels(
+            level.level, evidence.evidence, factors.factors, factors.factor_evidence, timing.timing
+        )
 
     def edit(self) -> None:
         if self.key is None:

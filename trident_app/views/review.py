@@ -14,7 +14,7 @@ from trident_app.views.codebook import CodebookPanel
 from trident_app.views.post_panel import PostPanel
 from trident_app.views.queue import QueuePanel
 from trident_app.wellbeing import Sitting
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 
 
 class ReviewTab(QSplitter):
@@ -66,6 +66,7 @@ class ReviewTab(QSplitter):
             "reveal": lambda _: editor.text.reveal(),
             "peek": lambda _: self.post.peek(),
             **{f"level_{int(level)}": partial(self._set_level, level) for level in Level},
+            **{f"timing_{each.label}": partial(self._set_timing, each) for each in Timing},
         }
         self._reloaded()
 
@@ -81,6 +82,9 @@ class ReviewTab(QSplitter):
 
     def _set_level(self, level: Level, _: int) -> None:
         self.post.editor.set_level(level)
+
+    def _set_timing(self, timing: Timing, _: int) -> None:
+        self.post.editor.set_timing(timing)
 
     def _confirm(self, key: int) -> None:
         editor = self.post.editor

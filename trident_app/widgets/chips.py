@@ -1,4 +1,7 @@
-"""Chips for factors and phrases, and buttons for levels. Outlined suggests; filled decides."""
+"""Chips for factors and phrases, and buttons for levels and timings.
+
+Outlined suggests; filled decides.
+"""
 
 from enum import Enum, auto
 
@@ -7,6 +10,7 @@ from PySide6.QtGui import (
     QColor,
     QEnterEvent,
     QFocusEvent,
+    QFontMetrics,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -17,7 +21,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from trident_app import theme
 from trident_app.widgets.plain import tooltip
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.triage import percent
 
 CLOSER_WIDTH = 18
@@ -187,4 +191,45 @@ class LevelButton(_Painted):
         painter.setFont(font)
         painter.setPen(ink)
         painter.drawText(area, Qt.AlignmentFlag.AlignLeft, self.level.label)
+        painter.end()
+
+
+class TimingButton(_Painted):
+    def __init__(self, timing: Timing, key: str) -> None:
+        super().__init__()
+        self.timing = timing
+        self._key = key
+        self._title = timing.label.capitalize()
+        self._chance = ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.present(Look.PLAIN, None)
+
+    def present(self, look: Look, chance: float | None) -> None:
+        self.look = look
+        self._chance = "" if chance is None else percent(chance)
+        state = {Look.SUGGESTED: "suggested", Look.DECIDED: "chosen"}.get(look, "")
+        parts = (f"Timing {self.timing.label}", f"key {self._key}", state, self._chance)
+        self.setAccessibleName(", ".join(filter(None, parts)))
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        metrics = self.fontMetrics()
+        return QSize(metrics.horizontalAdvance("Current 6") + 28, metrics.height() + 14)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours = theme.current()
+        colour = QColor(colours.alert if self.timing is Timing.NOW else colours.muted)
+        painter = self._body(colour, 6, weight=2.2)
+        decided = self.look is Look.DECIDED
+        area, middle = self.rect().adjusted(12, 0, -12, 0), Qt.AlignmentFlag.AlignVCenter
+        painter.setPen(QColor(colours.surface if decided else colours.muted))
+        painter.drawText(area, middle | Qt.AlignmentFlag.AlignRight, self._key)
+        font = self.font()
+        font.setBold(self.look is not Look.PLAIN)
+        beside = area.adjusted(QFontMetrics(font).horizontalAdvance(self._title) + 6, 0, -14, 0)
+        if self.fontMetrics().horizontalAdvance(self._chance) <= beside.width():
+            painter.drawText(beside, middle, self._chance)
+        painter.setFont(font)
+        painter.setPen(QColor(colours.surface if decided else colours.text))
+        painter.drawText(area, middle, self._title)
         painter.end()

@@ -1,4 +1,4 @@
-"""A post with its level, evidence and factors, all editable. It keeps no state of record."""
+"""A post with its labels, all editable. It keeps no state of record."""
 
 import itertools
 from dataclasses import replace
@@ -7,14 +7,14 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
-from trident_app.commands import with_key
+from trident_app.commands import COMMANDS, with_key
 from trident_app.dialogs.factor_picker import FactorPicker
-from trident_app.widgets.chips import Chip, LevelButton, Look
+from trident_app.widgets.chips import Chip, LevelButton, Look, TimingButton
 from trident_app.widgets.flow import FlowLayout
 from trident_app.widgets.plain import button, column, empty, frame, label, row, show_text
 from trident_app.widgets.post_text import Mark, PostText
 from trident_app.wording import one_line
-from trident_core.domain.codebook import ENTRIES, FACTORS, Level
+from trident_core.domain.codebook import ENTRIES, FACTORS, Level, Timing, timing_to_fit
 from trident_core.domain.labels import Labels, Prediction, Span
 
 HOW_TO_MARK = "Select words with the mouse, or with Shift and the arrow keys, then press E."
@@ -38,6 +38,13 @@ class LabelEditor(QWidget):
         for each in self.levels:
             each.clicked.connect(partial(self.set_level, each.level))
             each.pointed_at.connect(partial(self._point_at, each.level.label))
+        self.timings = {
+            timing: TimingButton(timing, COMMANDS[f"timing_{timing.label}"].hint)
+            for timing in reversed(Timing)
+        }
+        for timing, choice in self.timings.items():
+            choice.clicked.connect(partial(self.set_timing, timing))
+            choice.pointed_at.connect(partial(self._point_at, timing.label))
         self.explanation = label(role="muted", wrap=True)
         self._hint = label(role="alert", wrap=True)
         self._hint.hide()
@@ -58,7 +65,8 @@ class LabelEditor(QWidget):
         for top, adder in enumerate(self._adders):
             grid.addWidget(adder, top, 2, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
         grid.setColumnStretch(1, 1)
-        levels = row(*self.levels, spacing=2)
+        timings = row(label("Timing", "muted"), *self.timings.values(), spacing=2)
+        levels = column(row(*self.levels, spacing=2), timings, spacing=0)
         self.setLayout(
             column(self.text, self._hint, levels, self.explanation, grid, spacing=6, grow=0)
         )
@@ -79,6 +87,10 @@ class LabelEditor(QWidget):
                 self._look(each.level == model.level) if each.level == labels.level else Look.PLAIN
             )
             each.present(look, chances[each.level] if chances else None)
+        timing_chances = self._prediction.timing_probabilities
+        for timing, choice in self.timings.items():
+            look = self._look(timing == model.timing) if timing == labels.timing else Look.PLAIN
+            choice.present(look, timing_chances[timing] if timing_chances else None)
         self.hint("")
         self._fill_chips()
         self._mark()
@@ -87,8 +99,13 @@ class LabelEditor(QWidget):
         show_text(self._hint, message)
 
     def set_level(self, level: Level) -> None:
-        self._change(replace(self.labels, level=level))
+        timing = timing_to_fit(level, self.labels.timing)
+        self._change(replace(self.labels, level=level, timing=timing))
         self._point_at(level.label)
+
+    def set_timing(self, timing: Timing) -> None:
+        self._change(replace(self.labels, timing=timing))
+        self._point_at(timing.label)
 
     def add_evidence(self) -> None:
         span = self.text.view.take_selection()
@@ -184,11 +201,11 @@ class LabelEditor(QWidget):
                 nothing = label("Hidden" if hidden else "None", "muted")
                 nothing.setContentsMargins(4, 6, 0, 6)
                 flow.addWidget(nothing)
-        order = [self.levels[-1], *self.chips, *self._adders]
+        order = [self.levels[-1], *self.timings.values(), *self.chips, *self._adders]
         for before, after in itertools.pairwise(order):
             QWidget.setTabOrder(before, after)
         if place is not None:
-            successor = order[min(place + 1, len(order) - 1)]
+            successor = [*self.chips, *self._adders][min(place, len(self.chips))]
             successor.show()
             successor.setFocus()
 

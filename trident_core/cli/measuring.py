@@ -40,6 +40,8 @@ def evaluate(gold: Path, pred: Path, options: ReadOptions, as_json: AsJson = Fal
     print(f"{coverage}\n")
     for build in (tables.scores_table, tables.confusion_table, tables.classes_table):
         print_table(build(summary))
+    if summary.timing.f1.posts:
+        print_table(tables.timing_table(summary))
     print(tables.absent_note(summary))
 
 

@@ -32,7 +32,12 @@ def _training_extra() -> Iterator[None]:
 
 def train(
     recipe: Path,
-    data: Annotated[Path, typer.Option(help="Labelled posts, in any format that can be imported.")],
+    data: Annotated[
+        list[Path],
+        typer.Option(
+            help="Labelled posts, in any format that can be imported. Repeat it for more files."
+        ),
+    ],
     options: ReadOptions,
     runner: Runner,
     out: Annotated[
@@ -49,15 +54,16 @@ def train(
     with _training_extra():
         from trident_core.training.recipe import load_recipe
 
-        loaded, source = load_recipe(recipe), Source.of_file(data, options)
+        loaded = load_recipe(recipe)
+        sources = [Source.of_file(path, options) for path in data]
         from trident_core.training import pipeline
         from trident_core.training.ablation import work_folder_of
 
     work = work or work_folder_of(out or Path(loaded.name))
     if plan or out is None:
-        pipeline.make_plan(loaded, source, work, print, will_train=False)
+        pipeline.make_plan(loaded, sources, work, print, will_train=False)
         return
-    summary = pipeline.train(loaded, source, out, work, runner, say).manifest.measured.summary
+    summary = pipeline.train(loaded, sources, out, work, runner, say).manifest.measured.summary
     scores = (f"{n} {summary[n]:.3f}" for n in summary["intervals"] if summary[n] is not None)
     print(f"Wrote {out}. On {summary['posts']:,} posts by unseen authors: {', '.join(scores)}.")
 

@@ -49,7 +49,7 @@ def reading(
         list[str] | None,
         _flag(
             "--column",
-            "Roles: text, title, id, author, time, position, level, evidence, factors. "
+            "Roles: text, title, id, author, time, position, level, timing, evidence, factors. "
             "ROLE= means none.",
             metavar="ROLE=NAME",
         ),

@@ -21,7 +21,7 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def most_severe(by_window: Floats) -> Floats:
-    """A post reaches a level if any window does, so calm pages cannot dilute one line."""
+    """A post reaches a level or timing if any window does, so calm pages dilute no line."""
     at_least = np.cumsum(by_window[:, ::-1], axis=1)[:, ::-1].max(0)
     return np.asarray(at_least - np.append(at_least[1:], 0.0))
 

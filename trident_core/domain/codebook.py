@@ -1,4 +1,4 @@
-"""The four levels and 24 factors, with their definitions."""
+"""The four levels, four timings and 24 factors, with their definitions."""
 
 import hashlib
 import tomllib
@@ -27,6 +27,19 @@ class Level(IntEnum):
         return self >= Level.BEHAVIOR
 
 
+class Timing(IntEnum):
+    """How soon a person should look, sooner being higher. NONE is 0, and is not a missing value."""
+
+    NONE = 0
+    PAST = 1
+    CURRENT = 2
+    NOW = 3
+
+    @cached_property
+    def label(self) -> str:
+        return self.name.lower()
+
+
 @dataclass(frozen=True)
 class Entry:
     """One level or factor of the codebook."""
@@ -45,6 +58,7 @@ LEVEL_ENTRIES = tuple(
     Entry(**{**entry, "close_calls": tuple(entry["close_calls"])}) for entry in _SOURCE["levels"]
 )
 FACTOR_ENTRIES = tuple(Entry(**entry) for entry in _SOURCE["factors"])
+TIMING_ENTRIES = tuple(Entry(**entry) for entry in _SOURCE["timings"])
 EVIDENCE_RULE: str = _SOURCE["evidence"]
 ENTRIES = {entry.name: entry for entry in LEVEL_ENTRIES + FACTOR_ENTRIES}
 FACTORS = tuple(entry.name for entry in FACTOR_ENTRIES)
@@ -67,8 +81,19 @@ def find_level(name: str) -> Level | None:
     return _LEVELS.get(loose(name))
 
 
+def find_timing(name: str) -> Timing | None:
+    return Timing.__members__.get(loose(name).upper())
+
+
 def find_factor(name: str) -> str | None:
     return name if name in FACTOR_INDEX else _FACTORS.get(loose(name))
+
+
+def timing_to_fit(level: Level | None, timing: Timing | None) -> Timing | None:
+    """The timing, or the codebook's default where the level rules it out."""
+    if level is None or timing is None or timing is Timing.NOW:
+        return timing
+    return Timing.NONE if level is Level.INDICATOR else timing or Timing.CURRENT
 
 
 def band(level: Level) -> int:

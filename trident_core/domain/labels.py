@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from trident_core.domain.codebook import FACTOR_INDEX, Level
+from trident_core.domain.codebook import FACTOR_INDEX, Level, Timing
 
 _LEVELS = tuple(Level)
+CAUTION = "caution"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +49,13 @@ def _in_order(spans: tuple[Span, ...]) -> tuple[Span, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Labels:
-    """Level, evidence and factors. `None` means not assessed; an empty tuple means none."""
+    """Level, evidence, factors and timing. `None` means not assessed; an empty tuple, none."""
 
     level: Level | None = None
     evidence: tuple[Span, ...] | None = None
     factors: tuple[str, ...] | None = None
     factor_evidence: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
+    timing: Timing | None = None
 
     def __post_init__(self) -> None:
         # One spelling for equal labels, so that == compares meaning.
@@ -69,17 +71,22 @@ class Labels:
 
     @property
     def assessed(self) -> bool:
-        return not (self.level is None and self.evidence is None and self.factors is None)
+        return any(layer is not None for layer in self._layers)
+
+    @property
+    def _layers(self) -> tuple[object, ...]:
+        return self.level, self.timing, self.evidence, self.factors
 
     def same_decision(self, other: "Labels") -> bool:
         """Equal in all that is scored; the sentences behind factors may differ."""
-        mine = (self.level, self.evidence, self.factors)
-        return mine == (other.level, other.evidence, other.factors)
+        return self._layers == other._layers
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {}
         if self.level is not None:
             data["level"] = self.level.label
+        if self.timing is not None:
+            data["timing"] = self.timing.label
         if self.evidence is not None:
             data["evidence"] = [span.to_json() for span in self.evidence]
         if self.factors is not None:
@@ -102,6 +109,7 @@ class Labels:
                 name: tuple(map(Span.from_json, spans))
                 for name, spans in data.get("factor_evidence", {}).items()
             },
+            Timing[data["timing"].upper()] if "timing" in data else None,
         )
 
 
@@ -112,6 +120,10 @@ class Raise:
     stage: str
     level: Level
     words: Span | None = None
+
+    @property
+    def overrules_chances(self) -> bool:
+        return self.stage != CAUTION
 
     def to_json(self) -> dict[str, Any]:
         words = self.words.to_json() if self.words else None
@@ -132,6 +144,7 @@ class Prediction:
     factor_scores: Mapping[str, float] = field(default_factory=dict)
     raises: tuple[Raise, ...] = ()
     error: str | None = None
+    timing_probabilities: tuple[float, ...] = ()
 
     @property
     def severe_chance(self) -> float | None:
@@ -144,6 +157,10 @@ class Prediction:
         data = self.labels.to_json()
         if self.probabilities:
             data["probabilities"] = {level.label: self.probabilities[level] for level in _LEVELS}
+        if self.timing_probabilities:
+            data["timing_probabilities"] = {
+                timing.label: self.timing_probabilities[timing] for timing in reversed(Timing)
+            }
         if self.factor_scores:
             data["factor_scores"] = dict(self.factor_scores)
         if self.raises:
@@ -152,11 +169,12 @@ class Prediction:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Prediction":
-        chances = data.get("probabilities")
+        chances, timings = data.get("probabilities"), data.get("timing_probabilities")
         return cls(
             Labels.from_json(data),
             tuple(chances[level.label] for level in _LEVELS) if chances else (),
             data.get("factor_scores", {}),
             tuple(map(Raise.from_json, data.get("raised_by", ()))),
             data.get("error"),
+            tuple(timings[timing.label] for timing in Timing) if timings else (),
         )

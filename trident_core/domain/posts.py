@@ -32,6 +32,11 @@ class Post:
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
+    def source(self) -> str:
+        """The data set that a training post came from, if its file says."""
+        return str(self.extra.get("source", ""))
+
+    @property
     def group(self) -> str:
         """The unit of splitting and resampling: a post with no author stands alone."""
         return f"author:{self.author}" if self.author else f"post:{self.id}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.labels import Prediction
 
 # An Indicator post gets a second look from this chance of being higher. The cuts are fixed,
@@ -11,6 +11,7 @@ from trident_core.domain.labels import Prediction
 SENSITIVITIES = {"low": 0.3, "balanced": 0.12, "high": 0.05}
 DEFAULT_SENSITIVITY = "balanced"
 CLOSE_CALL_MARGIN = 0.2
+NOTABLE_EMERGENCY = 0.03
 ACTIONS = ("no action", "monitor", "second opinion", "escalated", "resolved")
 OPEN_ACTIONS = ("monitor", "second opinion", "escalated")
 
@@ -52,6 +53,19 @@ def close_call(prediction: Prediction) -> Level | None:
     return rival if abs(chances[level] - chances[rival]) < CLOSE_CALL_MARGIN else None
 
 
+def _suggestion(prediction: Prediction, level: Level) -> str:
+    timing, chances = prediction.labels.timing, prediction.timing_probabilities
+    emergency = f"{percent(chances[Timing.NOW])} chance of an emergency" if chances else ""
+    if timing is Timing.NOW:
+        reason = f": a {emergency}" if emergency else ""
+        return f"Urgent, so it is near the top{reason}. The model suggests {level.label}."
+    if chances and chances[Timing.NOW] >= NOTABLE_EMERGENCY:
+        return f"The model suggests {level.label}, moved up by a {emergency}."
+    if timing is Timing.PAST:
+        return f"The model suggests {level.label}, in the past, so present risk comes first."
+    return f"The model suggests {level.label}."
+
+
 def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> str:
     """In words, why a post stands where it does in the queue."""
     if prediction is None:
@@ -59,7 +73,7 @@ def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> st
     level, severe = prediction.labels.level, prediction.severe_chance
     if level is None:
         return f"Not scored, so it needs a person. {prediction.error or ''}".strip()
-    parts = [f"The model suggests {level.label}."]
+    parts = [_suggestion(prediction, level)]
     if severe is not None:
         parts.append(f"Its chance of Behavior or Attempt is {percent(severe)}.")
     if needs_second_look(prediction, cut):
@@ -69,7 +83,7 @@ def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> st
     elif (rival := close_call(prediction)) is not None:
         parts.append(f"A close call with {rival.label}.")
     for step in prediction.raises:
-        if step.stage == "caution":
+        if not step.overrules_chances:
             parts.append("Indicator is likelier, but missing a severe post costs more.")
         else:
             words = f" on “{' '.join(step.words.text.split())}”" if step.words and quote else ""

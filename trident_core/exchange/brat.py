@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from trident_core.domain.codebook import ENTRIES, FACTOR_ENTRIES, Level
+from trident_core.domain.codebook import ENTRIES, FACTOR_ENTRIES, Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels
 from trident_core.exchange import marks
@@ -84,7 +84,9 @@ def _standoff(labels: Labels, text: str) -> Iterator[str]:
         yield f"T1\t{ANCHOR} {word.start()} {word.end()}\t{word[0]}\n"
         if labels.level is not None:
             yield f"A1\tRisk T1 {labels.level.label}\n"
-        for number, name in enumerate(labels.factors or (), 2):
+        if labels.timing is not None:
+            yield f"A2\tTiming T1 timing_{labels.timing.label}\n"
+        for number, name in enumerate(labels.factors or (), 3):
             yield f"A{number}\thas_{ENTRIES[name].code} T1\n"
 
 
@@ -97,6 +99,7 @@ def _configuration() -> str:
         "[attributes]",
     ]
     lines.append(f"Risk\tArg:{ANCHOR}, Value:{'|'.join(level.label for level in Level)}")
+    lines.append(f"Timing\tArg:{ANCHOR}, Value:{'|'.join(f'timing_{t.label}' for t in Timing)}")
     return "\n".join([*lines, *(f"has_{code}\tArg:{ANCHOR}" for code in codes), ""])
 
 

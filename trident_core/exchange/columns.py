@@ -25,16 +25,25 @@ _ALIASES = {
     ),
     "position": "position",
     "level": "level|suicide risk|risk level|suicide risk level|risk|label",
+    "timing": "timing",
     "evidence": "evidence|evidence for suicide risk level",
     "factors": "factors|risk factors",
 }
 ROLES = tuple(_ALIASES)
-LABEL_ROLES = ("level", "evidence", "factors")
+LABEL_ROLES = ("level", "timing", "evidence", "factors")
 _NAMES = {role: [loose(n) for n in names.split("|") if n] for role, names in _ALIASES.items()}
 
 # Columns that this product writes, read back under the same names.
 LABEL_DETAILS = ("evidence_spans", "factor_evidence", "classes", "layers", "annotations")
-MODEL_DETAILS = ("model", "model_name", "probabilities", "factor_scores", "raised_by", "error")
+MODEL_DETAILS = (
+    "model",
+    "model_name",
+    "probabilities",
+    "timing_probabilities",
+    "factor_scores",
+    "raised_by",
+    "error",
+)
 MODEL_COLUMNS = tuple(
     f"model_{name}" for name in (*LABEL_ROLES, "evidence_spans", "factor_evidence", "error")
 )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from trident_core.domain.codebook import Level, find_factor, find_level, loose
+from trident_core.domain.codebook import Level, Timing, find_factor, find_level, find_timing, loose
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels, Prediction, Raise, Span
 from trident_core.domain.placing import from_utf16, place_phrase
@@ -16,6 +16,9 @@ from trident_core.exchange.rows import MAX_SPANS, RowError
 NOT_ASSESSED = "not assessed"
 NONE = "none"
 _MAX_LITERAL = 100_000
+# Among a tool's classes a timing is spelt out, since a bare "none" or "past" could be anything.
+TIMING_CLASSES = {timing: f"timing: {timing.label}" for timing in reversed(Timing)}
+_TIMING_OF_CLASS = {loose(name): timing for timing, name in TIMING_CLASSES.items()}
 
 
 def join_phrases(spans: tuple[Span, ...]) -> str:
@@ -50,6 +53,8 @@ class LabelParser:
             raise RowError("factor_evidence must give the sentences of each factor")
         given = _names(cells.get("level"), single=True), _names(cells.get("factors"))
         classes = _names(cells.get("classes")) or []
+        timings = [_TIMING_OF_CLASS[key] for key in map(loose, classes) if key in _TIMING_OF_CLASS]
+        classes = [name for name in classes if loose(name) not in _TIMING_OF_CLASS]
         names = self._resolve([*classes, *(given[0] or ()), *(given[1] or ()), *shown], text)
 
         levels = {level for name in names.values() if isinstance(level := name, Level)}
@@ -77,6 +82,7 @@ class LabelParser:
                 for raw, spans in shown.items()
                 if isinstance(name := names[raw], str)
             },
+            max(timings, default=find_timing(str(cells.get("timing") or ""))),
         )
 
     def prediction(self, cells: Mapping[str, Any], text: str | None) -> Prediction:
@@ -86,6 +92,9 @@ class LabelParser:
             chances = structured(cells.get("probabilities")) or {}
             by_level = {find_level(name): float(value) for name, value in chances.items()}
             probabilities = tuple(by_level[level] for level in Level) if by_level else ()
+            chances = structured(cells.get("timing_probabilities")) or {}
+            by_timing = {find_timing(name): float(value) for name, value in chances.items()}
+            timings = tuple(by_timing[timing] for timing in Timing) if by_timing else ()
             scores = structured(cells.get("factor_scores")) or {}
             factor_scores = {
                 name: float(v) for raw, v in scores.items() if (name := find_factor(raw))
@@ -95,9 +104,10 @@ class LabelParser:
             raise RowError(
                 "its probabilities or scores are not as this product writes them"
             ) from None
-        if not all(0 <= chance <= 1 for chance in probabilities):
+        if not all(0 <= chance <= 1 for chance in probabilities + timings):
             raise RowError("a probability is not between 0 and 1")
-        return Prediction(self.labels(cells, text), probabilities, factor_scores, raises)
+        labels = self.labels(cells, text)
+        return Prediction(labels, probabilities, factor_scores, raises, None, timings)
 
     def _resolve(self, raw_names: list[str], text: str | None) -> dict[str, Level | str | None]:
         names: dict[str, Level | str | None] = {}
@@ -128,7 +138,7 @@ class LabelParser:
         return _spans(phrases, text)
 
 
-def _says_nothing(value: Any) -> bool:
+def says_nothing(value: Any) -> bool:
     return is_blank(value) or (
         isinstance(value, str) and value.strip().casefold() in (NONE, NOT_ASSESSED, "n/a", "-")
     )
@@ -136,16 +146,16 @@ def _says_nothing(value: Any) -> bool:
 
 def _names(value: Any, single: bool = False) -> list[str] | None:
     value = structured(value)
-    if _says_nothing(value):
+    if says_nothing(value):
         return None
     if not isinstance(value, list | tuple | set):
         value = [value] if single else re.split(r"[;,|\n]", str(value))
-    return [str(name).strip() for name in value if not _says_nothing(name)]
+    return [str(name).strip() for name in value if not says_nothing(name)]
 
 
 def _spans(value: Any, text: str | None) -> tuple[Span, ...]:
     value = structured(value)
-    if _says_nothing(value):
+    if says_nothing(value):
         return ()
     if not isinstance(value, list | tuple):
         value = [value] if isinstance(value, dict) else str(value).split(";")

@@ -8,10 +8,11 @@ from trident_core.domain.codebook import FACTORS, Level
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import GOLD, Annotation, Record, iso
 from trident_core.exchange import marks
+from trident_core.exchange.label_cells import TIMING_CLASSES
 from trident_core.exchange.native import post_fields, with_extra
 from trident_core.exchange.rows import ReadOptions
 
-_MODEL_DETAILS = ("probabilities", "factor_scores", "raised_by", "error")
+_MODEL_DETAILS = ("probabilities", "timing_probabilities", "factor_scores", "raised_by", "error")
 
 
 def labelling_config() -> str:
@@ -24,6 +25,8 @@ def labelling_config() -> str:
         '  <Text name="text" value="$text"/>\n'
         '  <Choices name="risk" toName="text" choice="single" showInline="true">\n'
         f"{tags('Choice', [level.label for level in Level])}  </Choices>\n"
+        '  <Choices name="timing" toName="text" choice="single" showInline="true">\n'
+        f"{tags('Choice', list(TIMING_CLASSES.values()))}  </Choices>\n"
         '  <Choices name="factors" toName="text" choice="multiple">\n'
         f"{tags('Choice', list(FACTORS))}  </Choices>\n"
         '  <TextArea name="note" toName="text" maxSubmissions="1"/>\n</View>\n'
@@ -90,6 +93,8 @@ def _result(labels: Labels, note: str = "") -> list[dict[str, Any]]:
     items: list[tuple[str, str, dict[str, Any]]] = []
     if labels.level is not None:
         items.append(("risk", "choices", {"choices": [labels.level.label]}))
+    if labels.timing is not None:
+        items.append(("timing", "choices", {"choices": [TIMING_CLASSES[labels.timing]]}))
     if labels.factors:
         items.append(("factors", "choices", {"choices": list(labels.factors)}))
     for name, span in marks.named_spans(labels):

@@ -6,6 +6,7 @@ from typing import Any
 from trident_core.domain.codebook import find_factor
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.posts import Record
+from trident_core.exchange.label_cells import TIMING_CLASSES
 
 EVIDENCE = "evidence"
 LEFTOVERS = "trident"
@@ -20,7 +21,9 @@ ONE_ANSWER_NOTE = (
 
 
 def classes_of(labels: Labels) -> list[str]:
-    return ([] if labels.level is None else [labels.level.label]) + list(labels.factors or ())
+    level = [] if labels.level is None else [labels.level.label]
+    timing = [] if labels.timing is None else [TIMING_CLASSES[labels.timing]]
+    return [*level, *timing, *(labels.factors or ())]
 
 
 def named_spans(labels: Labels) -> list[tuple[str, Span]]:

@@ -9,6 +9,7 @@ import pydantic_core
 from trident_core.domain.codebook import loose
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.posts import Annotation, Post, Record, iso
+from trident_core.domain.priority import priority_of
 from trident_core.exchange import columns
 from trident_core.exchange.label_cells import NONE, NOT_ASSESSED, join_phrases
 
@@ -21,7 +22,9 @@ _FIRST = ("id", "author", "time", "position", "text", *columns.LABEL_ROLES)
 COLUMN_ORDER = (
     *_FIRST,
     *columns.REVIEW_DETAILS,
+    "priority",
     "model_level",
+    "model_timing",
     "model_evidence",
     "model_factors",
     "model_error",
@@ -31,7 +34,7 @@ COLUMN_ORDER = (
 _RESERVED = {
     loose(name)
     for name in (*_FIRST, *columns.LABEL_DETAILS, *columns.MODEL_COLUMNS, "probabilities")
-} - {"position", "classes"}
+} - {"position", "classes", "timing"}
 
 
 def to_json(value: Any) -> str:
@@ -79,7 +82,8 @@ def nested(record: Record) -> dict[str, Any]:
     else:
         fields |= record.labels.to_json()
     if prediction:
-        model = prediction.to_json() | ({"model_name": record.model} if record.model else {})
+        model = prediction.to_json() | {"priority": priority_of(prediction)}
+        model |= {"model_name": record.model} if record.model else {}
         alone = not record.annotations and record.labels in (Labels(), prediction.labels)
         fields |= model if alone else {"model": model}
     if others:
@@ -89,13 +93,15 @@ def nested(record: Record) -> dict[str, Any]:
 
 def _label_cells(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
     """Takes the labels out of `fields`, as cells that a person can read and edit."""
-    level, spans, factors = (fields.pop(name, None) for name in columns.LABEL_ROLES)
+    level, timing, spans, factors = (fields.pop(name, None) for name in columns.LABEL_ROLES)
     missing = "" if level is None else NOT_ASSESSED
     cells = {
         "level": level or "",
         "evidence": missing if spans is None else join_phrases(tuple(map(Span.from_json, spans))),
         "factors": missing if factors is None else "; ".join(factors) or NONE,
     }
+    if timing:
+        cells["timing"] = timing
     if spans:
         cells["evidence_spans"] = spans
     if shown := fields.pop("factor_evidence", None):

@@ -11,14 +11,15 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
-from trident_core.domain.codebook import loose
+from trident_core.domain.codebook import find_timing, loose
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Annotation, Post, Record
 from trident_core.exchange import columns, reddit
 from trident_core.exchange.columns import is_blank
 from trident_core.exchange.dates import parse_time
-from trident_core.exchange.label_cells import LabelParser, structured
+from trident_core.exchange.label_cells import LabelParser, says_nothing, structured
 from trident_core.exchange.rows import ReadOptions, Row, RowError
+from trident_core.exchange.shared_names import is_own_priority
 
 MAX_NAME_CHARACTERS = 500
 CONTINUED = re.compile(r"(.+) \(continued \d+\)")
@@ -76,19 +77,26 @@ def _portable(value: Any) -> Any:
 
 class RowParser:
     def __init__(
-        self, options: ReadOptions, purpose: Purpose, date_order: Callable[[], str | None]
+        self,
+        options: ReadOptions,
+        purpose: Purpose,
+        date_order: Callable[[], str | None],
+        has_timings: Callable[[], bool],
     ) -> None:
         if unknown := set(options.columns) - set(columns.ROLES):
             raise InputError(f"{min(unknown)} is not one of the roles {', '.join(columns.ROLES)}")
         self._options = options
         self._purpose = purpose
         self._date_order = date_order
+        self._has_timings = has_timings
         self._labels = LabelParser(options.label_map)
         self._unnamed: Counter[bytes] = Counter()
         self.layout = lru_cache(maxsize=256)(self._layout)
 
     def _layout(self, names: tuple[str, ...]) -> Layout:
         roles = columns.guess_roles(names, self._options.columns)
+        if "timing" in roles and not self._has_timings():
+            del roles["timing"]
         free = {loose(name): name for name in names if name not in roles.values()}
         details = [*columns.LABEL_DETAILS, *columns.MODEL_COLUMNS]
         if {"probabilities", "model", "modelname", "modellevel"} & set(free):
@@ -123,6 +131,10 @@ class RowParser:
             if not isinstance(structured(cells.get(role, [])), dict | list):
                 value = cells.pop(role)
                 extra |= {} if is_blank(value) else {layout.roles[role]: _portable(value)}
+        if not says_nothing(timing := cells.get("timing")) and find_timing(str(timing)) is None:
+            extra[layout.roles["timing"]] = _portable(cells.pop("timing"))
+        if "priority" in extra and self._wrote_priority(cells, extra["priority"]):
+            del extra["priority"]
 
         if self._purpose is Purpose.POSTS:
             for role in (
@@ -136,6 +148,15 @@ class RowParser:
             return Record(self._post(cells, extra, layout))
         post = self._post(cells, extra, layout)
         return self._with_labels(post, cells, post.text if {"text", "title"} & set(cells) else None)
+
+    def _wrote_priority(self, cells: Mapping[str, Any], priority: Any) -> bool:
+        if not {"probabilities", "model_name", "model_level"} & cells.keys():
+            return False
+        try:
+            prediction = self._labels.prediction(self._model_cells(cells) or cells, None)
+        except RowError:
+            return False
+        return is_blank(priority) or is_own_priority(priority, prediction)
 
     def _post(self, cells: Mapping[str, Any], extra: dict[str, Any], layout: Layout) -> Post:
         text, title = _text(cells.get("text")), _text(cells.get("title"))

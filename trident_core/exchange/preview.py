@@ -38,6 +38,8 @@ def preview(source: Source) -> Preview:
         seen.cells = [row.cells for row in rows]
         seen.columns = list({name: None for row in rows for name in row.cells})
         seen.roles = guess_roles(seen.columns, source.options.columns)
+        if "timing" in seen.roles and not source.has_timings:
+            del seen.roles["timing"]
         seen.sheets_are_authors = any(row.implied for row in rows)
         for entry in islice(source.entries(), SCANNED_ROWS):
             if isinstance(entry, Problem):

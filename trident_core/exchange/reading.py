@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
@@ -12,7 +14,9 @@ from trident_core.exchange.columns import guess_roles
 from trident_core.exchange.dates import order_shown_by
 from trident_core.exchange.parsing import NO_TEXT, Purpose, RowParser
 from trident_core.exchange.rows import Problem, ReadOptions, Row, RowError
+from trident_core.exchange.shared_names import holds_timings
 
+TIMING_SAMPLE_ROWS = 2_000
 RowSource = Callable[[ReadOptions], Iterator[Row]]
 
 READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Row]]] = {
@@ -92,7 +96,9 @@ class Source:
     ) -> Iterator[tuple[str, Record] | Problem]:
         """Each row's place and record, or why it cannot be taken. A fault of the file raises."""
         try:
-            parser = RowParser(self.options, purpose, lambda: self._date_order)
+            parser = RowParser(
+                self.options, purpose, lambda: self._date_order, lambda: self.has_timings
+            )
         except InputError as error:
             raise InputError(f"{self.name}: {error}.") from None
         missing = {role for role, column in self.options.columns.items() if column}
@@ -108,6 +114,11 @@ class Source:
                 yield Problem(row.place, str(error), error.unknown_labels)
         if not count:
             raise InputError(f"{self.name}: it holds no posts.")
+        if "timing" in missing and not self.has_timings:
+            raise InputError(
+                f"{self.name}: its column {self.options.columns['timing']} does not hold "
+                "timings, which are now, current, past or none."
+            )
         if missing:
             raise InputError(
                 f"{self.name}: it has no column called {self.options.columns[min(missing)]}."
@@ -134,8 +145,14 @@ class Source:
     def _date_order(self) -> str | None:
         if self.options.date_order:
             return self.options.date_order
-        chosen = self.options.columns
-        return order_shown_by(
-            row.cells.get(guess_roles(list(row.cells), chosen).get("time", ""))
-            for row in self.rows()
-        )
+        return order_shown_by(self._column("time"))
+
+    @cached_property
+    def has_timings(self) -> bool:
+        return holds_timings(islice(self._column("timing"), TIMING_SAMPLE_ROWS))
+
+    def _column(self, role: str) -> Iterator[Any]:
+        """The role's cells, from the rows that have its column."""
+        for row in self.rows():
+            if column := guess_roles(list(row.cells), self.options.columns).get(role):
+                yield row.cells[column]

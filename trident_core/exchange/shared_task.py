@@ -35,7 +35,7 @@ def write_submission(records: Records, path: Path) -> list[str]:
     rows = ([record.post.id, *_notation(record.answer)] for record in records())
     header = ["row_id", "risk_level", "evidence", "factors"]
     notes = delimited.write_table(path, chain([header], rows), encoding="utf-8")
-    return notes + _losses(records, "the text, authors, offsets and factors' sentences")
+    return notes + _losses(records, "the text, authors, timing, offsets and factors' sentences")
 
 
 def _workbook_row(record: Record) -> dict[str, Any]:
@@ -48,4 +48,4 @@ def _workbook_row(record: Record) -> dict[str, Any]:
 
 def write_workbook(records: Records, path: Path) -> list[str]:
     notes = workbook.write(records, path, _workbook_row, order=list)
-    return notes + _losses(records, "times, offsets, factors' sentences and other columns")
+    return notes + _losses(records, "times, timing, offsets, factors' sentences and other columns")

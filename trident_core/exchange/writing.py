@@ -19,6 +19,7 @@ from trident_core.exchange import (
     workbook,
 )
 from trident_core.exchange.native import Records
+from trident_core.exchange.shared_names import with_names_kept_apart
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def format_for(path: Path, name: str | None = None) -> str:
 def write_records(records: Records, path: Path, format_name: str | None = None) -> list[str]:
     """Returns notes for the user on what the format could not hold."""
     name = format_for(path, format_name)
+    records = with_names_kept_apart(records)
     if not FORMATS[name].extension:
         return _write_folder(FORMATS[name], records, path)
     with replacing(path) as draft:

@@ -15,7 +15,7 @@ from trident_core.domain.assets import asset_path
 from trident_core.domain.codebook import FINGERPRINT
 from trident_core.domain.errors import BundleError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 CARD = "MODEL_CARD.md"
 RELIABLE_F1 = 0.5
@@ -34,6 +34,8 @@ class MemberSpec(BaseModel):
     window: int = Field(ge=16)
     digest_words: int | None = None
     position_marker: bool = False
+    gives_timing: bool = False
+    vector_layer: int | None = None
 
 
 class OperatingPoint(BaseModel):
@@ -56,6 +58,7 @@ class Measured(BaseModel):
     against_people: dict[str, Any] = {}
     factor_f1: dict[str, float | None] = {}
     operating_points: tuple[OperatingPoint, ...] = ()
+    by_source: dict[str, dict[str, Any]] = {}
 
 
 class Manifest(BaseModel):
@@ -74,6 +77,8 @@ class Manifest(BaseModel):
         policy = self.policy
         if {*policy.level_weights, *policy.taggers, *policy.pool} - {m.name for m in self.members}:
             raise ValueError("the policy names a member that is not there")
+        if set(policy.timing_weights) - {m.name for m in self.members if m.gives_timing}:
+            raise ValueError("the policy takes timing from a member that gives none")
         if {name for m in self.members for name in (*m.files, m.tokenizer)} - set(self.hashes):
             raise ValueError("a member's file has no hash")
         if set(policy.rules) - set(RULES):

@@ -63,6 +63,15 @@ class Reading:
             logits = np.array([[out["level"] for out in model] for model in self._plain[1]])
         return most_severe(softmax(logits).mean(0))
 
+    def timing(self) -> Floats:
+        logits = np.array([[out["timing"] for out in model] for model in self._plain[1]])
+        return most_severe(softmax(logits).mean(0))
+
+    def sentence_vectors(self) -> Floats:
+        """From the member's first model: those of different seeds cannot be averaged."""
+        windows, models = self._plain
+        return self._mean_over(_stitch(windows, models[0], "vectors"), self.sentences, empty=0.0)
+
     def factors(self) -> Floats:
         if self._kind == "three_head":
             return np.asarray(self._by_sentence.max(0))
@@ -90,18 +99,11 @@ class Reading:
         windows, models = self._run(self._tokens, level_hint(level))
         return [self._tags_by_word(windows, model)[:, 0] for model in models]
 
-    def telling_sentences(self, words: int) -> str:
-        """The sentences likeliest to hold evidence, in their order, within a budget of words."""
+    def suspicion(self) -> list[float]:
+        """For each sentence, the chance that its likeliest token is evidence of any level."""
         windows, models = self._plain
         tags = sigmoid(np.mean([_stitch(windows, model, "tags") for model in models], 0)).max(1)
-        worth = [tags[self._tokens.within(*part)].max(initial=0) for part in self.sentences]
-        kept: list[Range] = []
-        for index in np.argsort(worth, kind="stable")[::-1]:
-            words -= len(self._text[slice(*self.sentences[index])].split())
-            if words < 0 and kept:
-                break
-            kept.append(self.sentences[index])
-        return " ".join(self._text[start:end] for start, end in sorted(kept))
+        return [tags[self._tokens.within(*part)].max(initial=0) for part in self.sentences]
 
     @_once
     def sentences(self) -> list[Range]:

@@ -12,11 +12,15 @@ from typing import Protocol
 
 import numpy as np
 
-from trident_core.decision.answer import Readings, decide
+from trident_core.decision.answer import Readings, decide, spared_members
+from trident_core.decision.levels import Floats
 from trident_core.domain.codebook import FACTOR_INDEX, Level
+from trident_core.domain.errors import BundleError
 from trident_core.domain.labels import Prediction, Span
 from trident_core.domain.posts import Post, Record
+from trident_core.domain.text import Range
 from trident_core.inference.bundle import Bundle
+from trident_core.inference.digest import digest
 from trident_core.inference.identity import without_identity
 from trident_core.inference.members import Member, Reading
 from trident_core.inference.screening import PARTLY_FOREIGN, has_foreign_sentence, why_unreadable
@@ -84,8 +88,16 @@ class Scorer:
                 yield waiting.popleft().result()
 
     def read(self, post: Post) -> Readings:
-        """The members' raw scores, from which calibration and ablation work."""
-        return self._readings(post, self._views(post.text, post.position))
+        """Every member's raw scores, from which calibration and ablation work."""
+        return self._readings(post, self._views(post.text, post.position), spare=False)
+
+    def sentence_vectors(self, text: str) -> tuple[list[Range], Floats]:
+        """A post's sentences, and a vector for each, for heads that a site fits itself."""
+        for member in self._members.values():
+            if member.spec.vector_layer is not None:
+                reading = Reading(member, text)
+                return reading.sentences, reading.sentence_vectors()
+        raise BundleError("This model gives no sentence vectors.")
 
     def _views(self, text: str, position: int | None) -> Views:
         """Builds a member's reading when it is first asked for."""
@@ -94,33 +106,46 @@ class Scorer:
         def whole(name: str) -> Reading:
             return Reading(self._members[name], text, position)
 
+        @cache
         def view(name: str) -> Reading:
-            member = self._members[name]
-            if not member.spec.digest_words:
+            spec = self._members[name].spec
+            if not spec.digest_words:
                 return whole(name)
             specs = (each.spec for each in self._members.values())
-            guide = next(s.name for s in specs if s.kind == "three_head" and not s.digest_words)
-            return Reading(
-                member, whole(guide).telling_sentences(member.spec.digest_words), position
+            guide = whole(
+                next(s.name for s in specs if s.kind == "three_head" and not s.digest_words)
             )
+            parts = [text[start:end] for start, end in guide.sentences]
+            chosen = digest(parts, guide.suspicion(), spec.digest_words, spec.gives_timing)
+            return Reading(self._members[name], chosen, position)
 
         return view
 
-    def _readings(self, post: Post, view: Views) -> Readings:
+    def _readings(self, post: Post, view: Views, spare: bool = True) -> Readings:
+        policy, router = self._policy, self._router
         neutral = without_identity(post.text) if self._neutral_identity else post.text
-        level_view = view if neutral == post.text else self._views(neutral, post.position)
-        router = self._router
-        readings = Readings(
-            {name: level_view(name).level() for name in self._policy.level_weights},
-            {name: view(name).factors() for name in self._policy.pool},
-            lambda name, level: view(name).word_scores(level),
-            (lambda: router(post.text)) if router else None,
-        )
+        neutral_view = view if neutral == post.text else self._views(neutral, post.position)
+
+        def scores(spared: tuple[str, ...]) -> tuple[dict[str, Floats], dict[str, Floats]]:
+            return (
+                {n: neutral_view(n).level() for n in policy.level_weights if n not in spared},
+                {n: neutral_view(n).timing() for n in policy.timing_weights if n not in spared},
+            )
+
+        spared = spared_members(*scores(policy.spared_when_calm), policy) if spare else ()
+        levels, timings = scores(spared)
+        factors = {name: view(name).factors() for name in policy.pool}
         if not all(
-            np.isfinite(s).all() for s in (*readings.levels.values(), *readings.factors.values())
+            np.isfinite(s).all() for each in (levels, timings, factors) for s in each.values()
         ):
             raise FloatingPointError  # the maximum of NaNs would read as Indicator
-        return readings
+        return Readings(
+            levels,
+            factors,
+            lambda name, level: view(name).word_scores(level),
+            (lambda: router(post.text)) if router else None,
+            timings,
+        )
 
     def _score(self, post: Post) -> Prediction:
         view = self._views(post.text, post.position)

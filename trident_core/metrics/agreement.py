@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import FACTORS, Level
+from trident_core.domain.codebook import FACTORS, Level, Timing
 from trident_core.domain.labels import Labels
 from trident_core.metrics.figures import Figure, Floats, ratio
-from trident_core.metrics.tally import Answers, evidence_f1, factor_matrix, level_codes
+from trident_core.metrics.tally import Answers, codes, evidence_f1, factor_matrix
 
 Codes = NDArray[np.int64]
 _NONE_SHARED = "the raters assessed no post in common"
@@ -31,9 +31,9 @@ def cohen_kappa(first: Codes, second: Codes, classes: int, power: int = 0) -> Fi
     return _beyond_chance(seen, np.outer(seen.sum(1), seen.sum(0)) / posts, weights, posts)
 
 
-def krippendorff_alpha(codes: Codes, classes: int) -> Figure:
+def krippendorff_alpha(table: Codes, classes: int) -> Figure:
     """Ordinal alpha of a raters-by-posts table; with two classes it is the nominal one."""
-    votes = np.stack([(codes == value).sum(0) for value in range(classes)], 1).astype(float)
+    votes = np.stack([(table == value).sum(0) for value in range(classes)], 1).astype(float)
     votes = votes[votes.sum(1) > 1]
     if not len(votes):
         return Figure(None, 0, _NONE_SHARED)
@@ -61,6 +61,7 @@ class PairAgreement:
     level_kappa_quadratic: Figure
     evidence_f1: Figure
     factor_kappa: dict[str, Figure]
+    timing_kappa: Figure
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Agreement:
     level_alpha: Figure
     factor_alpha: dict[str, Figure]
     pairs: list[PairAgreement]
+    timing_alpha: Figure
 
     @property
     def shares_posts(self) -> bool:
@@ -84,6 +86,9 @@ class Agreement:
                 ("Level: kappa, quadratic weights", raters, pair.level_kappa_quadratic),
                 ("Evidence: phrase F1", raters, pair.evidence_f1),
             ]
+        if self.timing_alpha.posts:
+            rows.append(("Timing: Krippendorff's alpha, ordinal", "all", self.timing_alpha))
+            rows += [("Timing: Cohen's kappa", raters, pair.timing_kappa) for raters, pair in named]
         for name in FACTORS:
             if len(self.pairs) > 1:
                 rows.append((f"{name}: alpha", "all", self.factor_alpha[name]))
@@ -100,6 +105,8 @@ class Agreement:
             "level_kappa_linear": pair and pair.level_kappa_linear.value,
             "level_kappa_quadratic": pair and pair.level_kappa_quadratic.value,
             "level_alpha": self.level_alpha.value,
+            "timing_kappa": pair and pair.timing_kappa.value,
+            "timing_alpha": self.timing_alpha.value,
             "posts": self.level_alpha.posts,
             "evidence_f1": sum((f.value or 0) * f.posts for f in phrases) / weight
             if weight
@@ -131,7 +138,8 @@ def measure_agreement(raters: Mapping[str, Answers]) -> Agreement:
     ids = sorted(set().union(*raters.values()))
     blank = Labels()
     labels = [[r[post].labels if post in r else blank for post in ids] for r in raters.values()]
-    levels = np.stack([level_codes(each) for each in labels])
+    levels = np.stack([codes(each.level for each in rater) for rater in labels])
+    timings = np.stack([codes(each.timing for each in rater) for rater in labels])
     factors = np.stack([_factor_codes(each) for each in labels], 1)
     pairs = [
         PairAgreement(
@@ -142,6 +150,7 @@ def measure_agreement(raters: Mapping[str, Answers]) -> Agreement:
             cohen_kappa(levels[a], levels[b], len(Level), power=2),
             _phrase_agreement(labels[a], labels[b]),
             {name: cohen_kappa(factors[i, a], factors[i, b], 2) for i, name in enumerate(FACTORS)},
+            cohen_kappa(timings[a], timings[b], len(Timing)),
         )
         for a, b in combinations(range(len(names)), 2)
     ]
@@ -149,4 +158,5 @@ def measure_agreement(raters: Mapping[str, Answers]) -> Agreement:
         krippendorff_alpha(levels, len(Level)),
         {name: krippendorff_alpha(factors[i], 2) for i, name in enumerate(FACTORS)},
         pairs,
+        krippendorff_alpha(timings, len(Timing)),
     )

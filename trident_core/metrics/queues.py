@@ -2,28 +2,31 @@
 
 import numpy as np
 
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 from trident_core.metrics.tally import Answers, Tally
 
 CONFIDENT = 0.85
 
 
 def disagreements(tally: Tally) -> list[str]:
-    """Severe against Indicator first, then wider gaps in level, then factors and phrases."""
-    first, second = tally.levels
-    high, low = np.maximum(first, second), np.minimum(first, second)
-    gap = np.where(tally.has_level, high - low, 0)
-    missed = tally.has_level & (high >= Level.BEHAVIOR) & (low == Level.INDICATOR)
+    """A disputed emergency, or severe against Indicator, first; then wider gaps; then the rest."""
+    level, timing = tally.level, tally.timing
+    high, low = np.maximum(level.reference, level.other), np.minimum(level.reference, level.other)
+    gap = np.where(level.shared, high - low, 0)
+    missed = level.shared & (high >= Level.BEHAVIOR) & (low == Level.INDICATOR)
+    missed |= timing.shared & ((timing.reference == Timing.NOW) != (timing.other == Timing.NOW))
     rest = (tally.factors[0] ^ tally.factors[1]).sum(1) + np.nan_to_num(1 - tally.evidence)
+    rest += timing.shared & (timing.reference != timing.other)
     order = np.lexsort((-rest, -high * (gap > 0), -gap, ~missed))
     return [tally.ids[row] for row in order if gap[row] or rest[row]]
 
 
 def likely_mistakes(tally: Tally) -> list[str]:
     """Posts on which the model is confident and the other side differs, surest first."""
-    chances = np.nan_to_num(tally.probabilities)
+    chances = np.nan_to_num(tally.level.probabilities)
     confidence = chances.max(1)
-    differs = tally.has_level & (chances.argmax(1) != tally.judged_by) & (confidence >= CONFIDENT)
+    differs = tally.level.shared & (chances.argmax(1) != tally.level.judged_by)
+    differs &= confidence >= CONFIDENT
     return [tally.ids[row] for row in np.argsort(-confidence, kind="stable") if differs[row]]
 
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from trident_core.domain.codebook import ENTRIES, FACTOR_INDEX, Level, find_level
 from trident_core.metrics.figures import Figure, Floats, ratio, share
+from trident_core.metrics.reliability import Bin, calibration_error, reliability_bins
 from trident_core.metrics.tally import SCORE_NAMES, Tally, class_counts, confusion_of, scores_of
+from trident_core.metrics.timing import TimingSummary, summarise_timing
 
 RESAMPLES = 500
-RELIABILITY_BINS = 10
 SCORE_TITLES = dict(zip(SCORE_NAMES, ("Risk", "Evidence", "Factors", "Composite"), strict=True))
 
 
@@ -25,17 +26,6 @@ class ClassRow:
 
 
 @dataclass(frozen=True)
-class Bin:
-    """Posts whose likeliest level had a chance between `low` and `high`."""
-
-    low: float
-    high: float
-    confidence: float
-    accuracy: float
-    ids: list[str]
-
-
-@dataclass(frozen=True)
 class Summary:
     tally: Tally
     scores: dict[str, Figure]
@@ -44,6 +34,7 @@ class Summary:
     under_calls: Figure
     bins: list[Bin]
     calibration_error: Figure
+    timing: TimingSummary
 
     @property
     def absent_factors(self) -> list[str]:
@@ -51,8 +42,7 @@ class Summary:
         return [row.name for row in self.classes[len(Level) :] if row.f1.value is None]
 
     def cell_ids(self, reference: int, other: int) -> list[str]:
-        levels = self.tally.levels
-        return self.tally.where((levels[0] == reference) & (levels[1] == other))
+        return self.tally.where(self.tally.level.cell(reference, other))
 
     def under_call_ids(self) -> list[str]:
         return [post for level in Level if level.severe for post in self.cell_ids(level, 0)]
@@ -63,7 +53,8 @@ class Summary:
         if name in FACTOR_INDEX:
             first, second = (side[:, FACTOR_INDEX[name]] for side in tally.factors)
         else:
-            first, second = ((side == find_level(name)) & tally.has_level for side in tally.levels)
+            sides = tally.level.reference, tally.level.other
+            first, second = ((side == find_level(name)) & tally.level.shared for side in sides)
         return tally.where(first ^ second) + tally.where(first & second)
 
     def to_json(self) -> dict[str, Any]:
@@ -71,6 +62,8 @@ class Summary:
         figures["calibration_error"] = self.calibration_error
         return {
             **{name: figure.value for name, figure in figures.items()},
+            "timing_f1": self.timing.f1.value,
+            "timing": self.timing.to_json(),
             "posts": len(self.tally.ids),
             "only_gold": self.tally.only_reference,
             "only_predicted": self.tally.only_other,
@@ -106,9 +99,7 @@ def summarise(tally: Tally) -> Summary:
     resampled = bootstrap(by_author) if len(by_author) > 1 else by_author[:0]
     confusion = confusion_of(total).round().astype(np.int64)
     severe = confusion[Level.BEHAVIOR :]
-    bins = _bins(tally)
-    judged = sum(len(each.ids) for each in bins)
-    gap = sum(len(each.ids) * abs(each.confidence - each.accuracy) for each in bins)
+    bins = reliability_bins(tally, tally.level)
     return Summary(
         tally,
         _scores(tally, total, resampled),
@@ -116,12 +107,15 @@ def summarise(tally: Tally) -> Summary:
         _classes(total, resampled),
         share(int(severe[:, 0].sum()), int(severe.sum()), "the reference has no severe post"),
         bins,
-        Figure(gap / judged, judged) if judged else Figure(None, 0, "no side has probabilities"),
+        calibration_error(bins),
+        summarise_timing(tally),
     )
 
 
 def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
-    posts = [int(mask.sum()) for mask in (tally.has_level, tally.has_evidence, tally.has_factors)]
+    posts = [
+        int(mask.sum()) for mask in (tally.level.shared, tally.has_evidence, tally.has_factors)
+    ]
     reasons = [
         f"no post has {layer} from both sides" for layer in ("a level", "evidence", "factors")
     ]
@@ -156,22 +150,4 @@ def _classes(total: Floats, resampled: Floats) -> list[ClassRow]:
             support,
         )
         for name, (hit, support, called), samples in zip(ENTRIES, counts, spread, strict=True)
-    ]
-
-
-def _bins(tally: Tally) -> list[Bin]:
-    usable = tally.has_level & ~np.isnan(tally.probabilities[:, 0])
-    chances = np.nan_to_num(tally.probabilities)
-    confidence, right = chances.max(1), chances.argmax(1) == tally.judged_by
-    places = np.minimum((confidence * RELIABILITY_BINS).astype(int), RELIABILITY_BINS - 1)
-    return [
-        Bin(
-            place / RELIABILITY_BINS,
-            (place + 1) / RELIABILITY_BINS,
-            float(confidence[inside].mean()),
-            float(right[inside].mean()),
-            tally.where(inside),
-        )
-        for place in range(RELIABILITY_BINS)
-        if (inside := usable & (places == place)).any()
     ]

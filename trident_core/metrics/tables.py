@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.text import counted
 from trident_core.metrics.agreement import Agreement
 from trident_core.metrics.figures import Figure
@@ -37,6 +37,12 @@ def scores_table(summary: Summary) -> Table:
     rows = [_row(title, summary.scores[name]) for name, title in SCORE_TITLES.items()]
     rows.append(_row("Under-calls (share of severe posts given as Indicator)", summary.under_calls))
     rows.append(_row("Calibration error", summary.calibration_error))
+    if (timing := summary.timing).f1.posts:
+        rows += [
+            _row("Timing, weighted F1 (outside the composite)", timing.f1),
+            _row("Share of now posts given a later timing", timing.missed),
+            _row("Calibration error of the timing", timing.calibration_error),
+        ]
     return Table("Scores, with 95% intervals over authors", ["Score", "Value", "Posts"], rows)
 
 
@@ -45,6 +51,12 @@ def confusion_table(summary: Summary) -> Table:
     return Table(
         "Confusion: the reference is in rows", ["", *(level.label for level in Level)], rows
     )
+
+
+def timing_table(summary: Summary) -> Table:
+    order = list(reversed(Timing))
+    rows = [[a.label, *(str(summary.timing.confusion[a, b]) for b in order)] for a in order]
+    return Table("Timing: the reference is in rows", ["", *(each.label for each in order)], rows)
 
 
 def classes_table(summary: Summary) -> Table:

@@ -1,14 +1,14 @@
 """Two sources of labels, lined up post by post. Every score is a function of these counts."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import FACTOR_INDEX, FACTORS, Level
-from trident_core.domain.labels import Labels
+from trident_core.domain.codebook import FACTOR_INDEX, FACTORS, Level, Timing
+from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.matching import phrase_f1
 from trident_core.domain.posts import Record
 from trident_core.metrics.figures import Floats, ratio
@@ -26,24 +26,51 @@ class Answer:
     labels: Labels
     group: str
     probabilities: tuple[float, ...] = ()
+    timing_probabilities: tuple[float, ...] = ()
+
+    @classmethod
+    def of_prediction(cls, prediction: Prediction, group: str) -> "Answer":
+        chances = prediction.probabilities, prediction.timing_probabilities
+        return cls(prediction.labels, group, *chances)
 
     @classmethod
     def of(cls, record: Record) -> "Answer":
         labels, prediction = record.answer, record.prediction
-        chances = prediction.probabilities if prediction and prediction.labels == labels else ()
-        return cls(labels, record.post.group, chances)
+        if prediction and prediction.labels == labels:
+            return cls.of_prediction(prediction, record.post.group)
+        return cls(labels, record.post.group)
 
 
 Answers = Mapping[str, Answer]
+Choice = tuple[int | None, tuple[float, ...]]  # an answer, and any chances behind it
 
 
 def assessed_ids(answers: Answers) -> set[str]:
     return {post for post, answer in answers.items() if answer.labels.assessed}
 
 
-def level_codes(labels: Sequence[Labels]) -> NDArray[np.int64]:
-    """Levels as numbers, with -1 for not assessed."""
-    return np.array([-1 if each.level is None else each.level for each in labels], dtype=np.int64)
+def codes(values: Iterable[int | None]) -> NDArray[np.int64]:
+    """Levels or timings as numbers, with -1 for not assessed."""
+    return np.array([-1 if value is None else value for value in values], dtype=np.int64)
+
+
+class Scale:
+    """Both sides' answers on one ordered scale, the level or the timing."""
+
+    def __init__(self, reference: Sequence[Choice], other: Sequence[Choice], size: int) -> None:
+        self.reference = codes(value for value, _ in reference)
+        self.other = codes(value for value, _ in other)
+        self.shared = (self.reference >= 0) & (self.other >= 0)
+        missing = (np.nan,) * size
+        self.probabilities = np.array(
+            [b or a or missing for (_, a), (_, b) in zip(reference, other, strict=True)]
+        ).reshape(-1, size)
+        # Reliability judges whichever side has probabilities against the other side's answer.
+        model_is_other = np.array([bool(chances) for _, chances in other], bool)
+        self.judged_by = np.where(model_is_other, self.reference, self.other)
+
+    def cell(self, reference: int, other: int) -> NDArray[np.bool_]:
+        return np.asarray((self.reference == reference) & (self.other == other))
 
 
 def factor_matrix(labels: Sequence[Labels]) -> NDArray[np.bool_]:
@@ -71,8 +98,17 @@ class Tally:
         second = [other[post].labels for post in self.ids]
         pairs = list(zip(first, second, strict=True))
 
-        self.levels = level_codes(first), level_codes(second)
-        self.has_level = (self.levels[0] >= 0) & (self.levels[1] >= 0)
+        left_side, right_side = ([side[post] for post in self.ids] for side in (reference, other))
+        self.level = Scale(
+            [(each.labels.level, each.probabilities) for each in left_side],
+            [(each.labels.level, each.probabilities) for each in right_side],
+            len(Level),
+        )
+        self.timing = Scale(
+            [(each.labels.timing, each.timing_probabilities) for each in left_side],
+            [(each.labels.timing, each.timing_probabilities) for each in right_side],
+            len(Timing),
+        )
         self.evidence = np.array([evidence_f1(*pair) for pair in pairs], dtype=float)
         self.has_evidence = ~np.isnan(self.evidence)
         self.has_factors = np.array(
@@ -80,16 +116,6 @@ class Tally:
         )
         both = self.has_factors[:, None]
         self.factors = factor_matrix(first) & both, factor_matrix(second) & both
-        missing = (np.nan,) * _LEVELS
-        self.probabilities = np.array(
-            [
-                other[post].probabilities or reference[post].probabilities or missing
-                for post in self.ids
-            ]
-        ).reshape(-1, _LEVELS)
-        # Reliability judges whichever side has probabilities against the other side's level.
-        model_is_other = np.array([bool(other[post].probabilities) for post in self.ids], bool)
-        self.judged_by = np.where(model_is_other, *self.levels)
         names = np.array([reference[post].group for post in self.ids], dtype=object)
         self.groups = np.unique(names, return_inverse=True)[1]
 
@@ -98,15 +124,15 @@ class Tally:
 
     def levels_of(self, post: str) -> tuple[Level, Level] | None:
         row = bisect_left(self.ids, post)
-        if self.ids[row : row + 1] != [post] or not self.has_level[row]:
+        if self.ids[row : row + 1] != [post] or not self.level.shared[row]:
             return None
-        return Level(self.levels[0][row]), Level(self.levels[1][row])
+        return Level(self.level.reference[row]), Level(self.level.other[row])
 
     def counts_by_author(self) -> Floats:
         """A row for each author. Rows add, so a resample is a weighted sum of them."""
         cells = np.zeros((len(self.ids), _CELLS), dtype=np.float32)
-        rows = np.flatnonzero(self.has_level)
-        cells[rows, self.levels[0][rows] * _LEVELS + self.levels[1][rows]] = 1
+        rows = np.flatnonzero(self.level.shared)
+        cells[rows, self.level.reference[rows] * _LEVELS + self.level.other[rows]] = 1
         gold, given = self.factors
         layers = [np.nan_to_num(self.evidence), self.has_evidence, self.has_factors]
         counts = np.column_stack([cells, gold & given, gold, given, *layers])

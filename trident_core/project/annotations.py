@@ -52,6 +52,7 @@ def annotation_row(
         "status": annotation.status,
         "time": time,
         "level": annotation.labels.level,
+        "timing": annotation.labels.timing,
         "factors": factor_mask(annotation.labels.factors),
         "blind": annotation.blind,
         "imported": False,

@@ -100,7 +100,7 @@ def export(
 
     def records() -> Iterator[Record]:
         nonlocal written
-        written = seen = 0
+        count = seen = 0
         for chunk in chunks(keys, 500):
             if request.labels:
                 found = list(_source_records(project, request.labels, chunk))
@@ -112,8 +112,9 @@ def export(
                     if c.decision or not request.reviewed_only
                 ]
             yield from (request.redaction.apply(record, project.secret) for record in found)
-            written += len(found)
+            count += len(found)
             progress(seen := seen + len(chunk), len(keys))
+        written = count
 
     with fewer_collections():
         notes = write_records(records, request.path, format_name)

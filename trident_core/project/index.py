@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, func, select, text
 
-from trident_core.domain.codebook import FACTOR_INDEX, Level
+from trident_core.domain.codebook import FACTOR_INDEX, Level, Timing
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import GOLD
+from trident_core.domain.priority import WAITING_PRIORITY, priority_of, priority_of_labels, soonness
 from trident_core.domain.triage import OPEN_ACTIONS
 from trident_core.project import schema
 from trident_core.project.followup import latest_kinds
@@ -23,8 +24,6 @@ Keys = NDArray[np.int64]
 NOT_SCORED, WAITING, UNDECIDED = -1, -2, -1
 NO_TIME = np.iinfo(np.int64).min
 MAX_SEARCH_WORDS = 20
-# Where the chances of a severe level are nearly equal, Ideation comes before Indicator.
-TIE_BREAK = 0.03
 _STATUS = {DRAFT: 1, SKIPPED: 2, CONFIRMED: 3}
 
 Status = Literal["", "to review", "reviewed", "skipped", "second look", "follow-up", "by others"]
@@ -76,24 +75,22 @@ class QueueIndex:
             self.time = self._array(keys, times, NO_TIME)
             self.position = self._array(keys, positions, -1)
 
-            chances = (
-                func.coalesce(column, 0.0) for column in (predicted.severe, predicted.higher)
-            )
             query = select(
                 predicted.post,
                 func.coalesce(predicted.level, NOT_SCORED),
                 predicted.factors,
-                *chances,
+                func.coalesce(predicted.higher, 0.0),
+                predicted.priority,
+                predicted.soonness,
             )
-            keys, levels, factors, severe, higher = _columns(
+            keys, levels, factors, higher, priorities, soon = _columns(
                 db, query.where(predicted.model == model)
             )
             self.model_level = self._array(keys, levels, WAITING)
             self.model_factors = self._array(keys, factors, 0)
-            self.severe, self.higher = (
-                self._array(keys, severe, 0.0),
-                self._array(keys, higher, 0.0),
-            )
+            self.higher = self._array(keys, higher, 0.0)
+            self.model_priority = self._array(keys, priorities, WAITING_PRIORITY)
+            self.model_soonness = self._array(keys, soon, 0.0)
             self._load_reviews(db)
         kinds = latest_kinds(project)
         self.acted_on = self._array(list(kinds), [True], False)
@@ -118,23 +115,28 @@ class QueueIndex:
             rows.time,
             func.coalesce(rows.level, UNDECIDED),
             rows.factors,
+            func.coalesce(rows.timing, UNDECIDED),
             rows.status == ADJUDICATED,
         )
         found = _columns(db, query.where(rows.latest, decided))
-        posts, times, levels, factors, settles = np.array(found, dtype=np.int64)
+        posts, times, levels, factors, timings, settles = np.array(found, dtype=np.int64)
         # The same choice as Case.decision: the highest level since the last adjudication.
         since = self._array(posts[settles == 1].tolist(), times[settles == 1].tolist(), NO_TIME)
         order = np.lexsort((times, levels))[::-1]
         order = order[times[order] >= since[posts[order]]]
         best = order[np.unique(posts[order], return_index=True)[1]]
         self.decided_level = self._array(posts[best].tolist(), levels[best].tolist(), UNDECIDED)
+        self.decided_timing = self._array(posts[best].tolist(), timings[best].tolist(), UNDECIDED)
         self.decided_factors = self._array(posts[best].tolist(), factors[best].tolist(), 0)
 
     def note_prediction(self, key: int, prediction: Prediction) -> None:
         level = prediction.labels.level
         self.model_level[key] = NOT_SCORED if level is None else level
         self.model_factors[key] = factor_mask(prediction.labels.factors)
-        self.severe[key] = prediction.severe_chance or 0
+        self.model_priority[key] = priority_of(prediction)
+        self.model_soonness[key] = soonness(
+            prediction.labels.timing, prediction.timing_probabilities
+        )
         self.higher[key] = sum(prediction.probabilities[1:])
 
     def note_case(self, case: Case) -> None:
@@ -142,6 +144,8 @@ class QueueIndex:
         self.status[case.key] = _STATUS.get(mine.status, 0) if mine else 0
         level = decision.labels.level if decision else None
         self.decided_level[case.key] = UNDECIDED if level is None else level
+        timing = decision.labels.timing if decision else None
+        self.decided_timing[case.key] = UNDECIDED if timing is None else timing
         self.decided_factors[case.key] = factor_mask(decision.labels.factors) if decision else 0
         self.acted_on[case.key] = bool(case.actions)
         self.followed[case.key] = bool(case.actions) and case.actions[-1].is_open
@@ -224,15 +228,10 @@ class QueueIndex:
         return keys[np.lexsort((self.position[keys], self.time[keys], group, -highest[group]))]
 
     def _urgency(self, keys: Keys) -> NDArray[np.float64]:
-        """Posts that the model could not read, then the chance of Behavior or Attempt.
-
-        A person's level overrules that chance, and posts still waiting come last.
-        """
-        model, decided = self.model_level[keys], self.decided_level[keys]
-        chance = self.severe[keys] + TIE_BREAK * self.higher[keys]
-        urgency = np.select([model == NOT_SCORED, model == WAITING], [2.0, -0.5], chance)
-        settled = np.array([0.0, 0.1, 0.8, 0.81])[decided]
-        return np.where(decided >= 0, settled, urgency)
+        level, timing = self.decided_level[keys], self.decided_timing[keys]
+        table = np.array([[priority_of_labels(a, b) for b in (*Timing, None)] for a in Level])
+        decided = table[level, timing] + (timing < 0) * self.model_soonness[keys]
+        return np.where(level >= 0, decided, self.model_priority[keys])
 
     def _search(self, query: str) -> list[int]:
         """Every word or quoted phrase must appear. The last word may be unfinished."""

@@ -7,7 +7,7 @@ from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaD
 
 from trident_core.domain.codebook import FACTOR_INDEX
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 metadata = MetaData()
 
 
@@ -52,6 +52,9 @@ predictions = Table(
     Column("higher", Float),
     Column("factors", Integer, nullable=False),
     Column("body", Text, nullable=False),
+    Column("timing", Integer),
+    Column("priority", Float, nullable=False),
+    Column("soonness", Float, nullable=False),
     Index("ix_predictions_queue", "model", "post", "level", "severe", "higher", "factors"),
 )
 
@@ -78,6 +81,7 @@ annotations = Table(
     Column("settles", Text),
     Column("note", Text, nullable=False),
     Column("labels", Text, nullable=False),
+    Column("timing", Integer),
     Index("ix_annotations_post", "post", "source"),
     Index("ix_annotations_queue", "source", "latest", "status", "post", "time", "level", "factors"),
 )

@@ -106,8 +106,7 @@ def answers_from(project: Project, source: LabelSource) -> dict[str, Answer]:
         data = from_json(row.body if source.kind == "model" else row.labels)
         data.pop("factor_evidence", None)  # no score reads it, and it is most of the work
         if source.kind == "model":
-            prediction = Prediction.from_json(data)
-            answers[row.id] = Answer(prediction.labels, group, prediction.probabilities)
+            answers[row.id] = Answer.of_prediction(Prediction.from_json(data), group)
         else:
             answers[row.id] = Answer(Labels.from_json(data), group)
     return answers

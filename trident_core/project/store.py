@@ -15,6 +15,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import GOLD, Annotation, Post
+from trident_core.domain.priority import priority_of, soonness
 from trident_core.domain.triage import Action
 from trident_core.exchange.native import to_json
 from trident_core.project import schema
@@ -98,6 +99,9 @@ def prediction_row(key: int, model: str, prediction: Prediction) -> dict[str, An
         "post": key,
         "model": model,
         "level": prediction.labels.level,
+        "timing": prediction.labels.timing,
+        "priority": priority_of(prediction),
+        "soonness": soonness(prediction.labels.timing, prediction.timing_probabilities),
         "severe": prediction.severe_chance,
         "higher": 1 - chances[0] if chances else None,
         "factors": factor_mask(prediction.labels.factors),

@@ -36,9 +36,11 @@ def _variants(recipe: Recipe) -> Iterator[Variant]:
     policy, decision = unfitted_policy(recipe), recipe.decision
     for name in policy.level_weights:
         if rest := {other: w for other, w in policy.level_weights.items() if other != name}:
-            yield Variant(
-                f"Level member {name}", "risk_f1", replace(policy, level_weights=rest), decision
-            )
+            without = replace(policy, level_weights=rest, spared_when_calm=())
+            yield Variant(f"Level member {name}", "risk_f1", without, decision)
+    if policy.spared_when_calm:
+        always = replace(policy, spared_when_calm=())
+        yield Variant("Sparing calm posts the digest", "risk_f1", always, decision)
     if policy.miss_cost > 1:
         yield Variant("Cost of a miss", "risk_f1", replace(policy, miss_cost=1.0), decision)
     for name in policy.rules:
@@ -97,7 +99,8 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
         ) from None
     recipe = Recipe.model_validate(audit["recipe"])
     held_out = HeldOut(scores["development"], scores["out_of_fold"])
-    posts, policy = scores[split], calibrate(unfitted_policy(recipe), recipe.decision, held_out)
+    posts = [each for each in scores[split] if recipe.data.weight_of(each.record.post.source)]
+    policy = calibrate(unfitted_policy(recipe), recipe, held_out)
     gold, whole = gold_answers(posts), predicted_answers(posts, policy)
 
     def compared(stage: str, metric: str, without: Answers, with_it: Answers) -> list[str]:
@@ -105,7 +108,8 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
 
     rows = []
     for variant in _variants(recipe):
-        without = predicted_answers(posts, calibrate(variant.policy, variant.decision, held_out))
+        changed = recipe.model_copy(update={"decision": variant.decision})
+        without = predicted_answers(posts, calibrate(variant.policy, changed, held_out))
         rows.append(compared(variant.stage, variant.metric, without, whole))
     if "attempts" in audit and split == "test":
         routed = predicted_answers(posts, policy, frozenset(audit["attempts"]))

@@ -1,19 +1,19 @@
 """Fits a policy on scores from the exported files. The test posts never come here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 
+from trident_core.decision.answer import blends
 from trident_core.decision.evidence import choose_evidence
 from trident_core.decision.factors import fit_rescaling, fit_thresholds, pooled
-from trident_core.decision.levels import Floats, blend, calibrated
+from trident_core.decision.levels import Floats, calibrated
 from trident_core.decision.policy import Policy, Rescaling
-from trident_core.domain.codebook import Level
 from trident_core.domain.matching import phrase_f1
-from trident_core.metrics.tally import factor_matrix, level_codes
-from trident_core.training.recipe import DecisionRecipe, Recipe
+from trident_core.metrics.tally import factor_matrix
+from trident_core.training.recipe import Recipe
 from trident_core.training.stored import Scored
 
 WORD_THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
@@ -41,6 +41,10 @@ def unfitted_policy(recipe: Recipe) -> Policy:
         orientation_needs_distress=decision.orientation_needs_distress,
         votes=decision.votes,
         rules=decision.rules,
+        timing_weights={m.name: m.timing_weight for m in members if m.timing_weight},
+        urgent_from=decision.urgent_from,
+        spared_when_calm=tuple(m.name for m in members if m.digest_words and decision.calm_below),
+        calm_below=decision.calm_below,
     )
 
 
@@ -48,8 +52,15 @@ def factor_logits(posts: Sequence[Scored], member: str) -> Floats:
     return np.stack([each.factors[member] for each in posts])
 
 
-def calibrate(policy: Policy, decision: DecisionRecipe, held_out: HeldOut) -> Policy:
-    temperature, bias = _fit_levels(policy, held_out.development)
+def calibrate(policy: Policy, recipe: Recipe, held_out: HeldOut) -> Policy:
+    decision, weight_of = recipe.decision, recipe.data.weight_of
+    held_out = HeldOut(
+        *(
+            [each for each in posts if weight_of(each.record.post.source)]
+            for posts in (held_out.development, held_out.out_of_fold)
+        )
+    )
+    policy = _fit_chances(policy, held_out.development, weight_of)
     pool = dict.fromkeys(policy.pool, Rescaling())
     fitted_on = [
         each
@@ -68,23 +79,40 @@ def calibrate(policy: Policy, decision: DecisionRecipe, held_out: HeldOut) -> Po
             )
             for name in pool
         }
-    policy = replace(
-        policy, temperature=temperature, level_bias=bias, pool=pool, thresholds=thresholds
-    )
+    policy = replace(policy, pool=pool, thresholds=thresholds)
     candidates = [replace(policy, word_threshold=cut) for cut in WORD_THRESHOLDS]
     return max(candidates, key=lambda each: _evidence_score(each, held_out.development))
 
 
-def _fit_levels(policy: Policy, posts: Sequence[Scored]) -> tuple[float, tuple[float, ...]]:
-    blended = np.stack([blend(each.levels, policy.level_weights) for each in posts])
-    gold = level_codes([each.record.labels for each in posts])
+def _fit_chances(
+    policy: Policy, posts: Sequence[Scored], weight_of: Callable[[str], float]
+) -> Policy:
+    levels, timings = [], []
+    for each in posts:
+        level, timing = blends(each.levels, each.timings, policy)
+        gold, weight = each.record.labels, weight_of(each.record.post.source)
+        if gold.level is not None:
+            levels.append((level, int(gold.level), weight))
+        if timing is not None and gold.timing is not None:
+            timings.append((timing, int(gold.timing), weight))
+    temperature, bias = _fit_scale(levels)
+    policy = replace(policy, temperature=temperature, level_bias=bias)
+    if timings:
+        temperature, bias = _fit_scale(timings)
+        policy = replace(policy, timing_temperature=temperature, timing_bias=bias)
+    return policy
+
+
+def _fit_scale(posts: Sequence[tuple[Floats, int, float]]) -> tuple[float, tuple[float, ...]]:
+    """A temperature and a bias, from each post's blended chances, gold answer and weight."""
+    blended, gold, weights = map(np.array, zip(*posts, strict=True))
 
     def loss(values: Floats) -> float:
         chances = calibrated(blended, np.exp(values[0]), tuple(values[1:]))
-        surprise = -np.log(chances[np.arange(len(gold)), gold] + 1e-12).sum()
+        surprise = -np.log(chances[np.arange(len(gold)), gold] + 1e-12) @ weights
         return float(surprise + PRIOR_STRENGTH * (values**2).sum())
 
-    best = minimize(loss, np.zeros(1 + len(Level))).x
+    best = minimize(loss, np.zeros(1 + blended.shape[1])).x
     return round(float(np.exp(best[0])), 4), tuple(best[1:].round(4).tolist())
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from trident_core.domain.codebook import FACTORS, Level
+from trident_core.domain.codebook import FACTORS, Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
 from trident_core.domain.text import counted
@@ -14,25 +14,39 @@ from trident_core.training.splits import Split, near_copies
 
 MIN_POSTS = 20
 STARVED_BELOW = 20
+MIN_TIMED_POSTS = 10
 
 
-def labelled_posts(source: Source) -> tuple[list[Record], int]:
+def labelled_posts(sources: Sequence[Source]) -> tuple[list[Record], int]:
     """The posts that have text and a level, and how many do not."""
-    given = source.by_id(Purpose.EVERYTHING).values()
-    records = [Record(record.post, record.answer) for record in given]
+    by_id: dict[str, Record] = {}
+    for source in sources:
+        for post_id, given in source.by_id(Purpose.EVERYTHING).items():
+            record = Record(given.post, given.answer)
+            if by_id.setdefault(post_id, record) != record:
+                raise InputError(
+                    f"{source.name}: an earlier file has another post or other labels under the "
+                    f"id {post_id}. Give each post its own id."
+                )
+    records, files = list(by_id.values()), ", ".join(source.name for source in sources)
     usable = [r for r in records if r.labels.level is not None and r.post.text.strip()]
     if len(usable) < MIN_POSTS:
         raise InputError(
-            f"{source.name}: {len(usable)} posts have text and a level, and training "
-            f"needs {MIN_POSTS}."
+            f"{files}: {len(usable)} posts have text and a level, and training needs {MIN_POSTS}."
         )
     if len({record.labels.level for record in usable}) < 2:
-        raise InputError(f"{source.name}: every post has the same level.")
+        raise InputError(f"{files}: every post has the same level.")
     if not any(span.placed for record in usable for span in record.labels.evidence or ()):
-        raise InputError(f"{source.name}: no post has evidence that can be found in its text.")
+        raise InputError(f"{files}: no post has evidence that can be found in its text.")
     if not any(record.labels.factors for record in usable):
-        raise InputError(f"{source.name}: no post has a factor.")
+        raise InputError(f"{files}: no post has a factor.")
     return usable, len(records) - len(usable)
+
+
+def can_teach_timing(records: Sequence[Record]) -> bool:
+    """A head that has seen no emergency would call every post calm."""
+    counts = Counter(record.labels.timing for record in records)
+    return min(counts[Timing.NOW], counts[Timing.CURRENT], counts[Timing.NONE]) >= MIN_TIMED_POSTS
 
 
 def leaks(sides: Sequence[Sequence[Record]]) -> int:
@@ -53,6 +67,8 @@ def check_split(split: Split, recipe: Recipe) -> list[str]:
                 f"The {name} split is empty. The data needs more authors, or the recipe's shares "
                 "do not name its sources."
             )
+        if not any(recipe.data.weight_of(record.post.source) for record in side):
+            raise InputError(f"The recipe's mix gives no weight to any post of the {name} split.")
     lines = [
         f"{name}: {counted(len(side), 'post')} by {len({r.post.group for r in side}):,} authors"
         for name, side in sides.items()

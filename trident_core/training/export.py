@@ -1,6 +1,5 @@
 """Exports a trained network as 8-bit ONNX, and refuses one that strays from the float model."""
 
-import json
 import logging
 import warnings
 from collections.abc import Callable, Sequence
@@ -20,16 +19,17 @@ from trident_core.domain.codebook import ENTRIES
 from trident_core.domain.errors import TridentError
 from trident_core.inference.sessions import Session
 from trident_core.inference.windows import Window, Windower, definition_hint
-from trident_core.training.fitting import WEIGHTS
-from trident_core.training.networks import Network, build_network, load_tokenizer
+from trident_core.training.fitting import TOKENIZER_FILE, WEIGHTS
+from trident_core.training.networks import Network, ThreeHead, build_network
 from trident_core.training.recipe import Fitting
 
 MODEL_FILE = "model.onnx"
-TOKENIZER_FILE = "tokenizer.json"
 FLOAT_FILE = "float.onnx"
+WEIGHT_PARTS = "*.onnx_data"
+MAX_FILE_BYTES = 60_000_000
+SMALL_TENSOR_BYTES = 20_000
 MIN_AGREEMENT = 0.985
 NEGLIGIBLE_LOGITS = 0.02
-COMMON_PIECES = 36_000
 
 
 class ByteEmbedding(nn.Module):
@@ -45,21 +45,8 @@ class ByteEmbedding(nn.Module):
         return self.table[ids].float() * self.scales[ids]
 
 
-def prune_vocabulary(tokenizer: Tokenizer) -> tuple[Tokenizer, list[int] | None]:
-    """Drops a large unigram vocabulary's rare pieces; their words are spelt with commoner ones."""
-    source = json.loads(tokenizer.to_str())
-    pieces = source["model"].get("vocab", ())
-    if source["model"]["type"] != "Unigram" or len(pieces) <= COMMON_PIECES:
-        return tokenizer, None
-    # Special tokens keep their ids only where they open the vocabulary; the rest are unused.
-    source["added_tokens"] = [t for t in source["added_tokens"] if t["id"] < COMMON_PIECES]
-    kept = [i for i, (piece, _) in enumerate(pieces) if i < COMMON_PIECES or len(piece) == 1]
-    source["model"]["vocab"] = [pieces[index] for index in kept]
-    return Tokenizer.from_str(json.dumps(source)), kept
-
-
 def _trace(network: Network, window: Window, path: Path) -> None:
-    lengthwise = [name for name in network.outputs if name in ("tags", "factors")]
+    lengthwise = [name for name in network.outputs if name in ("tags", "factors", "vectors")]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the agreement gate checks what the tracer warns of
         torch.onnx.export(
@@ -130,17 +117,32 @@ def _agreement(expected: list[tuple[Tensor, ...]], found: list[dict[str, Any]]) 
     return worst
 
 
-def export(fitting: Fitting, folder: Path, texts: Sequence[str]) -> dict[str, Any]:
-    """Writes the model, its float twin and its tokenizer. `texts` gate the quantisation."""
-    network = build_network(fitting, attention="eager")
+def _split_weights(path: Path, name: str) -> None:
+    """Moves a large model's weights to files beside it, each small enough for a git host."""
+    for old in path.parent.glob(WEIGHT_PARTS):
+        old.unlink()
+    if path.stat().st_size <= MAX_FILE_BYTES:
+        return
+    model, part, size = onnx.load(path), 1, 0
+    for weight in model.graph.initializer:
+        if len(weight.raw_data) >= SMALL_TENSOR_BYTES:
+            if size and size + len(weight.raw_data) > MAX_FILE_BYTES:
+                part, size = part + 1, 0
+            size += len(weight.raw_data)
+            onnx.external_data_helper.set_external_data(weight, f"{name}.{part}.onnx_data")
+    onnx.save(model, path)
+
+
+def export(
+    fitting: Fitting, folder: Path, texts: Sequence[str], name: str, vector_layer: int | None = None
+) -> dict[str, Any]:
+    """Writes the model and its float twin. `texts` gate the quantisation."""
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    network = build_network(fitting, tokenizer)
     load_model(network, folder / WEIGHTS)
-    tokenizer, kept = prune_vocabulary(load_tokenizer(fitting.encoder))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+    if isinstance(network, ThreeHead) and vector_layer is not None:
+        network.give_vectors(vector_layer)
     table = network.encoder.get_input_embeddings().weight.detach()
-    table = table if kept is None else table[kept]
-    network.encoder.set_input_embeddings(nn.Embedding.from_pretrained(table))
 
     windower = Windower(tokenizer, fitting.window)
     hints = cycle(map(definition_hint, ENTRIES.values()) if "entailment" in fitting.kind else [""])
@@ -160,7 +162,9 @@ def export(fitting: Fitting, folder: Path, texts: Sequence[str]) -> dict[str, An
             session = Session(folder / MODEL_FILE)
             agreement = _agreement(expected, [session.run(window) for window in windows])
             if agreement >= MIN_AGREEMENT:
-                return {"quantisation": method, "agreement_with_float": round(agreement, 4)}
+                _split_weights(folder / MODEL_FILE, name)
+                found = {"quantisation": method, "agreement_with_float": round(agreement, 4)}
+                return found | {"vector_layer": vector_layer}
     finally:
         logging.disable(logging.NOTSET)
         traced.unlink()

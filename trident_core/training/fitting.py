@@ -17,11 +17,13 @@ from trident_core.inference.windows import Windower
 from trident_core.training.examples import Example, batch_by_length, build_example
 from trident_core.training.invented import Invented
 from trident_core.training.losses import Loss, positive_weights
-from trident_core.training.networks import Network, ThreeHead, build_network, load_tokenizer
+from trident_core.training.networks import Network, ThreeHead, build_network
 from trident_core.training.recipe import Fitting
 from trident_core.training.sampling import Sampler
+from trident_core.training.vocabulary import load_tokenizer, pruned
 
 WEIGHTS = "weights.safetensors"
+TOKENIZER_FILE = "tokenizer.json"
 CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 180.0
 WARM_UP_SHARE = 0.06
@@ -48,17 +50,23 @@ def fit(
     seed: int,
     folder: Path,
     report: StepReport,
+    vocabulary: Sequence[str] = (),
 ) -> None:
-    """Writes the weights to `folder`, going on from a checkpoint if there is one."""
+    """Writes the weights and tokenizer to `folder`, going on from a checkpoint if there is one.
+
+    The texts of `vocabulary` keep their pieces when a large vocabulary is pruned.
+    """
     torch.manual_seed(seed)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    windower = Windower(load_tokenizer(fitting.encoder), fitting.window)
+    tokenizer = pruned(load_tokenizer(fitting.encoder), vocabulary)
+    tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+    windower = Windower(tokenizer, fitting.window)
     sampler = Sampler(records, fitting, invented)
     batches = plan_batches(sampler, fitting, windower, seed)
     if not batches:
         raise InputError(f"No training post has the labels that a {fitting.kind} member needs.")
 
-    network = build_network(fitting)
+    network = build_network(fitting, tokenizer, fused_attention=device.type == "cuda")
     if isinstance(network, ThreeHead):
         network.start_from_definitions(windower)
     network.encoder.get_input_embeddings().requires_grad_(not fitting.freeze_embeddings)

@@ -33,7 +33,14 @@ def fingerprint(*parts: Any) -> str:
 def data_fingerprint(records: Sequence[Record]) -> str:
     return fingerprint(
         [
-            (r.post.id, r.post.text, r.post.position, human_band(r.post), r.labels.to_json())
+            (
+                r.post.id,
+                r.post.text,
+                r.post.position,
+                r.post.source,
+                human_band(r.post),
+                r.labels.to_json(),
+            )
             for r in records
         ]
     )
@@ -47,6 +54,7 @@ class Job:
     train: list[Record]
     held_out: list[Record]
     invented: Invented
+    vocabulary: list[str]  # the same for every fold, since a member has one tokenizer
     work: Path
 
     @property
@@ -62,7 +70,9 @@ class Job:
 
     @property
     def done(self) -> bool:
-        return (self.folder / DONE).exists()
+        """The layer of the vectors shapes only the export, so changing it trains nothing."""
+        exported = (self.folder / DONE).exists()
+        return exported and self.result().get("vector_layer") == self.member.vector_layer
 
     def result(self) -> dict[str, Any]:
         return dict(json.loads((self.folder / DONE).read_bytes()))
@@ -73,10 +83,14 @@ class Job:
         transformers.logging.disable_progress_bar()
         self.folder.mkdir(parents=True, exist_ok=True)
         if not (self.folder / WEIGHTS).exists():
-            report = _Reporter(self.name)
-            fit(self.member.fitting, self.train, self.invented, self.seed, self.folder, report)
-        texts = [record.post.text for record in self.held_out[:GATE_POSTS]]
-        result = export(self.member.fitting, self.folder, texts)
+            given = self.member.fitting, self.train, self.invented, self.seed, self.folder
+            fit(*given, _Reporter(self.name), self.vocabulary)
+        texts = [
+            record.post.text for record in self.held_out[:: -(-len(self.held_out) // GATE_POSTS)]
+        ]
+        result = export(
+            self.member.fitting, self.folder, texts, self.name, self.member.vector_layer
+        )
         (self.folder / "partial").write_text(json.dumps(result))
         (self.folder / "partial").replace(self.folder / DONE)
         print(f"{self.name}: exported, {result['quantisation']}", file=sys.stderr, flush=True)
@@ -103,9 +117,10 @@ class _Reporter:
 
 
 def plan_jobs(recipe: Recipe, split: Split, work: Path) -> list[Job]:
-    invented = {m.name: load_invented(recipe.data.invented, m.invented) for m in recipe.members}
+    invented = {m.name: load_invented(*recipe.data.invented, *m.invented) for m in recipe.members}
+    texts = [record.post.text for record in split.train]
     return [
-        Job(member, seed, fold, *split.fold(fold, member.folds), invented[member.name], work)
+        Job(member, seed, fold, *split.fold(fold, member.folds), invented[member.name], texts, work)
         for member in recipe.members
         for seed in member.seeds
         for fold in range(member.folds)

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 from torch.nn.functional import cross_entropy
 
-from trident_core.domain.codebook import FACTORS, Level
+from trident_core.domain.codebook import FACTORS, Level, Timing
 from trident_core.training.examples import Example, shown_factors
 from trident_core.training.recipe import Fitting
 from trident_core.training.sampling import Sample
@@ -15,6 +15,8 @@ from trident_core.training.sampling import Sample
 EFFECTIVE_NUMBER_BETA = 0.999
 TAG_LOSS_PER_TOKEN = 0.06
 _BANDS = ([Level.INDICATOR], [Level.IDEATION], [Level.BEHAVIOR, Level.ATTEMPT])
+_TIMINGS_OF_INDICATOR = [Timing.NONE, Timing.NOW]
+_TIMINGS_ABOVE_INDICATOR = [Timing.PAST, Timing.CURRENT, Timing.NOW]
 
 
 def positive_weights(counts: Mapping[str, int], fitting: Fitting) -> Tensor:
@@ -54,8 +56,10 @@ class Loss:
                 present = self._as_row(shown_factors(example.sample))[example.hypotheses]
                 weights = self._weights[example.hypotheses]
                 return binary_loss(outputs[0], present, pos_weight=weights, reduction="sum")
-        level, tags, factors = (output[0] for output in outputs)
+        level, tags, factors, *timing = (output[0] for output in outputs)
         loss = self._level(level, example.sample)
+        if timing:
+            loss = loss + self._fitting.timing_loss * self._timing(timing[0], example.sample)
         if example.sample.evidence_known and example.sample.level is not None:
             loss = loss + self._tags(tags, example, example.sample.level - 1)
         if self._fitting.factor_loss and example.sentences:
@@ -69,6 +73,14 @@ class Loss:
             in_band = logits.log_softmax(0)[_BANDS[sample.human_band]].logsumexp(0)
             loss = loss - self._fitting.human_loss * in_band
         return loss
+
+    def _timing(self, logits: Tensor, sample: Sample) -> Tensor:
+        if sample.timing is not None:
+            target = torch.tensor(sample.timing, device=logits.device)
+            return cross_entropy(logits, target, label_smoothing=0.01)
+        # With no timing given, the level still rules some out.
+        possible = _TIMINGS_ABOVE_INDICATOR if sample.level else _TIMINGS_OF_INDICATOR
+        return -logits.log_softmax(0)[possible].logsumexp(0)
 
     def _tags(self, tags: Tensor, example: Example, positive_column: int) -> Tensor:
         # Columns of lower levels are left alone: an Attempt post may well state Ideation too.

@@ -7,12 +7,14 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
-from trident_core.domain.codebook import FACTOR_ENTRIES, FACTORS, Level
+from trident_core.domain.codebook import FACTOR_ENTRIES, FACTORS, Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.inference.windows import Windower, definition_hint
+from trident_core.training.deberta import trim_relative_attention
 from trident_core.training.recipe import Fitting
+from trident_core.training.vocabulary import original_rows
 
 LONGEST_HINT = 68
 
@@ -43,28 +45,56 @@ class Network(nn.Module):
                 weight.requires_grad_(False)
 
 
+class AttendingHead(nn.Module):
+    """A score for each class, from the tokens that the class looks at."""
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.attention = nn.Linear(width, classes)
+        self.value = nn.Linear(width, classes)
+
+    def forward(self, hidden: Tensor, lead: Tensor, mask: Tensor | None) -> Tensor:
+        focus = self.attention(hidden) + lead
+        if mask is not None:
+            focus = focus.masked_fill(mask[..., None] == 0, -1e4)
+        return torch.sum(focus.softmax(1) * self.value(hidden), 1)
+
+
 class ThreeHead(Network):
-    """Level, evidence and factors from one pass. A sentence's factors are its tokens' mean."""
+    """Level, evidence and factors from one pass, and timing if it is asked for.
 
-    outputs = ("level", "tags", "factors")
+    A sentence's factors are its tokens' mean. With a `vector_layer`, that layer's states follow.
+    """
 
-    def __init__(self, encoder: Any) -> None:
+    def __init__(self, encoder: Any, timed: bool) -> None:
         super().__init__(encoder)
         self.tags = nn.Linear(self.width, len(Level) - 1)
-        self.attention = nn.Linear(self.width, len(Level))
-        self.value = nn.Linear(self.width, len(Level))
+        self.level = AttendingHead(self.width, len(Level))
         self.factors = nn.Linear(self.width, len(FACTORS))
+        self.timing = AttendingHead(self.width, len(Timing)) if timed else None
+        self.outputs = ("level", "tags", "factors", *["timing"] * timed)
+        self._vector_layer: int | None = None
         nn.init.constant_(self.tags.bias, -3.0)
         nn.init.constant_(self.factors.bias, -4.0)
 
+    def give_vectors(self, layer: int) -> None:
+        self._vector_layer = min(layer, self.encoder.config.num_hidden_layers)
+        self.encoder.config.output_hidden_states = True
+        self.outputs += ("vectors",)
+
     def forward(self, ids: Tensor, types: Tensor, mask: Tensor | None = None) -> tuple[Tensor, ...]:
-        hidden = self.encode(ids, types, mask).last_hidden_state
+        encoded = self.encode(ids, types, mask)
+        hidden = encoded.last_hidden_state
         tags = self.tags(hidden)
         # Each level looks hardest at its own evidence; Indicator looks at anything suspicious.
-        focus = self.attention(hidden) + torch.cat([tags.amax(-1, keepdim=True), tags], -1)
-        if mask is not None:
-            focus = focus.masked_fill(mask[..., None] == 0, -1e4)
-        return (focus.softmax(1) * self.value(hidden)).sum(1), tags, self.factors(hidden)
+        suspicion = tags.amax(-1, keepdim=True)
+        level = self.level(hidden, torch.cat([suspicion, tags], -1), mask)
+        outputs = [level, tags, self.factors(hidden)]
+        if self.timing:
+            outputs.append(self.timing(hidden, 0.5 * suspicion, mask))
+        if self._vector_layer is not None:
+            outputs.append(encoded.hidden_states[self._vector_layer])
+        return tuple(outputs)
 
     @torch.no_grad()
     def start_from_definitions(self, windower: Windower) -> None:
@@ -130,14 +160,12 @@ def load_config(encoder: str) -> Any:
         ) from None
 
 
-def load_tokenizer(encoder: str) -> Tokenizer:
-    return Tokenizer.from_str(AutoTokenizer.from_pretrained(encoder).backend_tokenizer.to_str())
-
-
-def build_network(fitting: Fitting, attention: str | None = None) -> Network:
+def build_network(fitting: Fitting, tokenizer: Tokenizer, fused_attention: bool = False) -> Network:
     config = load_config(fitting.encoder)
     if fitting.layers:
         config.num_hidden_layers = min(fitting.layers, config.num_hidden_layers)
+    # On a processor the fused kernel's backward pass is several times slower than plain products.
+    attention = None if fused_attention else "eager"
     options = {"config": config, "dtype": torch.float32, "attn_implementation": attention}
     network: Network
     if fitting.kind.endswith("entailment"):
@@ -149,21 +177,16 @@ def build_network(fitting: Fitting, attention: str | None = None) -> Network:
             )
         )
     else:
-        kinds = {"three_head": ThreeHead, "classifier": Classifier, "tagger": Tagger}
-        network = kinds[fitting.kind](AutoModel.from_pretrained(fitting.encoder, **options))
+        encoder = AutoModel.from_pretrained(fitting.encoder, **options)
+        if fitting.kind == "three_head":
+            network = ThreeHead(encoder, timed=fitting.timing_loss > 0)
+        else:
+            network = Classifier(encoder) if fitting.kind == "classifier" else Tagger(encoder)
+    if rows := original_rows(tokenizer, fitting.encoder):
+        table = network.encoder.get_input_embeddings().weight.detach()[rows]
+        network.encoder.set_input_embeddings(nn.Embedding.from_pretrained(table))
     if config.model_type == "deberta-v2" and config.relative_attention:
         hinted = fitting.position_marker or fitting.kind not in ("three_head", "classifier")
         reach = fitting.window + (LONGEST_HINT if hinted else 4)
-        _drop_far_positions(network.encoder.base_model.encoder, reach)
+        trim_relative_attention(network.encoder.base_model.encoder, reach)
     return network.eval()
-
-
-def _drop_far_positions(stack: Any, reach: int) -> None:
-    """DeBERTa scores every token against 512 distances; no window holds the far ones."""
-    table = stack.rel_embeddings.weight.detach()
-    middle = len(table) // 2
-    if reach < middle:
-        near = table[middle - reach : middle + reach].clone()
-        stack.rel_embeddings = nn.Embedding.from_pretrained(near, freeze=False)
-        for layer in stack.layer:
-            layer.attention.self.pos_ebd_size = reach

@@ -29,9 +29,10 @@ from trident_core.routing import download_model, load_router
 from trident_core.training.ablation import AUDIT
 from trident_core.training.calibration import HeldOut, calibrate, unfitted_policy
 from trident_core.training.card import model_card
-from trident_core.training.checks import check_split, labelled_posts
+from trident_core.training.checks import can_teach_timing, check_split, labelled_posts
 from trident_core.training.estimate import describe_jobs
-from trident_core.training.export import MODEL_FILE, TOKENIZER_FILE
+from trident_core.training.export import MODEL_FILE, WEIGHT_PARTS
+from trident_core.training.fitting import TOKENIZER_FILE
 from trident_core.training.jobs import Job, data_fingerprint, fingerprint, plan_jobs
 from trident_core.training.measuring import measure
 from trident_core.training.networks import load_config
@@ -54,11 +55,16 @@ class Plan:
         return [job for job in self.jobs if job.member.name == member.name]
 
 
-def make_plan(recipe: Recipe, data: Source, work: Path, say: Say, will_train: bool = True) -> Plan:
+def make_plan(
+    recipe: Recipe, data: Sequence[Source], work: Path, say: Say, will_train: bool = True
+) -> Plan:
     """Checks everything that can be checked before training, and writes nothing."""
     records, unusable = labelled_posts(data)
     split = split_by_author(records, recipe.data, recipe.seed)
     report = check_split(split, recipe)
+    if recipe != recipe.without_timing() and not can_teach_timing(split.train):
+        recipe = recipe.without_timing()
+        report.append("Too few training posts have each timing, so this bundle will give none.")
     jobs = plan_jobs(recipe, split, work.resolve())
     for line in (f"Posts without text or level, left out: {unusable}", *report):
         say(line)
@@ -67,13 +73,16 @@ def make_plan(recipe: Recipe, data: Source, work: Path, say: Say, will_train: bo
     return Plan(recipe, split, jobs, work.resolve())
 
 
-def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, say: Say) -> Bundle:
+def train(
+    recipe: Recipe, data: Sequence[Source], out: Path, work: Path, runner: Runner, say: Say
+) -> Bundle:
     if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not a bundle. Choose a new or empty folder.")
     if work.resolve().is_relative_to(out.resolve()):
         raise InputError("The work folder holds posts, so it cannot be inside the bundle.")
     runner.check()
     plan = make_plan(recipe, data, work, say)
+    recipe = plan.recipe
     if router := recipe.decision.router:
         load_config(router)
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -84,13 +93,12 @@ def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, s
     say("Scoring held-out posts with the exported files")
     draft = _assemble(plan)
     files, held_out, test = _stored_scores(plan, draft)
-    policy = calibrate(draft.manifest.policy, recipe.decision, held_out)
+    policy = calibrate(draft.manifest.policy, recipe, held_out)
     manifest = draft.manifest.model_copy(update={"policy": policy, "provenance": _provenance(plan)})
 
     say("Measuring on the test authors")
-    manifest.measured = measure(
-        plan.split.test, _score_splits(plan, Bundle(draft.folder, manifest), test)
-    )
+    scored = _score_splits(plan, Bundle(draft.folder, manifest), test)
+    manifest.measured = measure(plan.split.test, scored, recipe.data)
     (draft.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     (draft.folder / CARD).write_text(model_card(manifest, recipe), "utf-8")
     audit: dict[str, Any] = {"recipe": recipe.model_dump(mode="json"), "files": files}
@@ -100,7 +108,7 @@ def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, s
     (plan.work / AUDIT).write_text(json.dumps(audit), "utf-8")
 
     out.mkdir(parents=True, exist_ok=True)
-    for old in (*out.glob("*.onnx"), *out.glob("*.tokenizer.json")):
+    for old in (*out.glob("*.onnx"), *out.glob(WEIGHT_PARTS), *out.glob("*.tokenizer.json")):
         old.unlink()
     shutil.copytree(draft.folder, out, dirs_exist_ok=True)
     shutil.rmtree(draft.folder)
@@ -109,9 +117,11 @@ def train(recipe: Recipe, data: Source, out: Path, work: Path, runner: Runner, s
 
 def _spec(member: MemberRecipe, files: Sequence[str], tokenizer: str) -> MemberSpec:
     shared = member.model_dump(
-        include={"name", "kind", "window", "digest_words", "position_marker"}
+        include={"name", "kind", "window", "digest_words", "position_marker", "vector_layer"}
     )
-    return MemberSpec(files=tuple(files), tokenizer=tokenizer, **shared)
+    return MemberSpec(
+        files=tuple(files), tokenizer=tokenizer, gives_timing=member.timing_weight > 0, **shared
+    )
 
 
 def job_member(job: Job) -> Member:
@@ -128,6 +138,8 @@ def _assemble(plan: Plan) -> Bundle:
         shutil.copyfile(jobs[0].folder / TOKENIZER_FILE, folder / tokenizer)
         for job in jobs:
             shutil.copyfile(job.folder / MODEL_FILE, folder / f"{job.name}.onnx")
+            for part in job.folder.glob(WEIGHT_PARTS):
+                shutil.copyfile(part, folder / part.name)
         specs.append(_spec(member, [f"{job.name}.onnx" for job in jobs], tokenizer))
     manifest = Manifest(
         name=plan.recipe.name,

@@ -5,11 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from trident_core.domain.errors import InputError
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Paths = Annotated[
+    tuple[Path, ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given or ()),
+]
 
 
 class Section(BaseModel):
@@ -23,8 +27,13 @@ class DataRecipe(Section):
     development: Share | dict[str, Share] = 0.15
     max_posts: int | None = Field(default=None, ge=20)
     max_words: int | None = Field(default=None, ge=5)
-    invented: Path | None = None
+    mix: dict[str, Annotated[float, Field(ge=0)]] = {}
+    invented: Paths = ()
     description: str = "Labelled posts supplied by whoever trained this bundle."
+
+    def weight_of(self, source: str) -> float:
+        """A source's weight in the realistic mix, on which a bundle is calibrated and reported."""
+        return self.mix.get(source, self.mix.get("other", 1.0))
 
 
 class Fitting(Section):
@@ -45,6 +54,9 @@ class Fitting(Section):
     indicator_share: float = Field(default=1.0, gt=0, le=1)
     uncued_share: float | None = Field(default=None, gt=0, le=1)
     severe_repeats: int = Field(default=1, ge=1)
+    draws: dict[str, Annotated[float, Field(ge=0)]] = {}
+    buried: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    timing_loss: float = Field(default=0.0, ge=0)
     factor_loss: float = Field(default=1.0, ge=0)
     human_loss: float = Field(default=0.0, ge=0)
     class_balanced: bool = False
@@ -57,15 +69,19 @@ class MemberRecipe(Fitting):
     seeds: tuple[int, ...] = Field(default=(1,), min_length=1)
     folds: int = Field(default=1, ge=1, le=20)
     level_weight: float = Field(default=0.0, ge=0)
+    timing_weight: float = Field(default=0.0, ge=0)
     gives_evidence: bool = False
     gives_factors: bool = False
+    vector_layer: int | None = Field(default=None, ge=0)
     digest_words: int | None = Field(default=None, ge=10)
-    invented: Path | None = None
+    invented: Paths = ()
 
     @model_validator(mode="after")
     def _roles_suit_kind(self) -> Self:
         roles = {
             "level_weight": (self.level_weight > 0, ("classifier", "level_entailment")),
+            "timing_weight": (self.timing_weight > 0, ()),
+            "vector_layer": (self.vector_layer is not None, ()),
             "gives_evidence": (self.gives_evidence, ("tagger",)),
             "gives_factors": (self.gives_factors, ("factor_entailment",)),
         }
@@ -74,8 +90,11 @@ class MemberRecipe(Fitting):
                 raise ValueError(f"a {self.kind} member cannot have {role}")
         if not any(taken for taken, _ in roles.values()):
             raise ValueError(f"member {self.name} needs one of {', '.join(roles)}")
-        if self.digest_words and (self.gives_evidence or self.gives_factors):
-            raise ValueError("a member that reads a digest gives only the level")
+        if bool(self.timing_weight) != bool(self.timing_loss):
+            raise ValueError("timing_weight and timing_loss go together")
+        whole_post = self.gives_evidence or self.gives_factors or self.vector_layer is not None
+        if self.digest_words and whole_post:
+            raise ValueError("a member that reads a digest gives only the level and timing")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError(f"member {self.name} repeats a seed")
         return self
@@ -88,6 +107,8 @@ class MemberRecipe(Fitting):
 class DecisionRecipe(Section):
     rules: tuple[Literal["completed act", "urgency", "preparation"], ...] = ()
     miss_cost: float = Field(default=1.0, ge=1)
+    urgent_from: float = Field(default=0.5, gt=0, lt=1)
+    calm_below: Share = 0.0
     span_confidence: float | None = Field(default=None, gt=0, lt=1)
     clause_reach: int = Field(default=0, ge=0)
     votes: int = Field(default=1, ge=1)
@@ -124,6 +145,9 @@ class Recipe(Section):
             raise ValueError("two members have the same name")
         if not any(member.level_weight and not member.digest_words for member in members):
             raise ValueError("no member that reads the whole post has a level_weight")
+        timed = [member for member in members if member.timing_weight]
+        if timed and all(member.digest_words for member in timed):
+            raise ValueError("no member that reads the whole post has a timing_weight")
         voters = sum(len(m.seeds) * m.folds for m in members if m.gives_evidence)
         if voters < self.decision.votes:
             raise ValueError(f"votes is {self.decision.votes}, but {voters} models give evidence")
@@ -135,10 +159,15 @@ class Recipe(Section):
             raise ValueError("a digest needs a three_head member that gives evidence")
         return self
 
+    def without_timing(self) -> Self:
+        untimed = {"timing_loss": 0.0, "timing_weight": 0.0}
+        members = tuple(member.model_copy(update=untimed) for member in self.members)
+        return self.model_copy(update={"members": members})
+
     def with_paths(self, change: Callable[[Path], Path]) -> Self:
         parts: list[DataRecipe | MemberRecipe] = [self.data, *self.members]
         data, *members = (
-            part.model_copy(update={"invented": part.invented and change(part.invented)})
+            part.model_copy(update={"invented": tuple(map(change, part.invented))})
             for part in parts
         )
         return self.model_copy(update={"data": data, "members": tuple(members)})

@@ -1,12 +1,12 @@
 """Draws one epoch of training texts: resampled, cropped and mixed with invented sentences."""
 
 import random
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trident_core.domain.codebook import Level
+from trident_core.domain import cues
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.posts import Record
 from trident_core.domain.text import Range, sentences
 from trident_core.metrics.human import human_band
@@ -14,16 +14,8 @@ from trident_core.training.invented import Invented, choose, write_statement
 from trident_core.training.recipe import Fitting
 
 IDENTITY_SHARE = 0.06
-# Crops favour sentences with these words: in an Indicator post they are the hard negatives.
-_CUE = re.compile(
-    r"suicid|kill|\bdi(e|ed)\b|dying|dea(d|th)|\bend|alive|\bliv|exist|harm|\bcut|attempt|bye", re.I
-)
-# Words of method, time and absence, which a digest picks up even where they mean no harm.
-_WEAK_CUE = re.compile(
-    r"\b(tried|tonight|tomorrow|plan|note|letter|pills|overdos|jump|hang|gun|rope|bridge|knife"
-    r"|drown|blood|scar\b|scars|relapse|hospital|disappear|wake up|be here|do it|give up|hurt)",
-    re.I,
-)
+BURIED_STATEMENT_SHARE = 0.5
+HOST_WORDS = 130
 
 
 @dataclass(frozen=True)
@@ -46,6 +38,8 @@ class Sample:
     unlocated: frozenset[str]
     human_band: int | None
     position: int | None
+    timing: Timing | None
+    source: str
 
 
 def to_sample(record: Record) -> Sample:
@@ -73,13 +67,18 @@ def to_sample(record: Record) -> Sample:
         frozenset(labels.factors or ()) - located,
         human_band(record.post),
         record.post.position,
+        labels.timing,
+        record.post.source,
     )
 
 
 class Sampler:
     def __init__(self, records: Sequence[Record], fitting: Fitting, invented: Invented) -> None:
         self._samples = [sample for sample in map(to_sample, records) if sample.sentences]
-        self._calm = [s for s in self._samples if s.level == Level.INDICATOR]
+        self._calm = [s for s in self._samples if s.level == Level.INDICATOR and not s.timing]
+        self._calm_by_source: dict[str, list[Sample]] = {}
+        for sample in self._calm:
+            self._calm_by_source.setdefault(sample.source, []).append(sample)
         self._fitting = fitting
         self._invented = invented
         self.factor_counts = Counter(name for s in self._samples for name in s.factors or ())
@@ -87,30 +86,50 @@ class Sampler:
     def epoch(self, rng: random.Random) -> list[Sample]:
         drawn = []
         for sample in self._samples:
-            if sample.level == Level.INDICATOR and rng.random() >= self._share(sample):
-                continue
-            severe = sample.level is not None and sample.level.severe
-            for _ in range(self._fitting.severe_repeats if severe else 1):
+            for _ in range(int(self._draws(sample) + rng.random())):
                 drawn.append(self._with_identity(self._crop(sample, rng), rng))
-        for level, pattern in self._invented.statements:
-            alone, other = (to_sample(write_statement(level, pattern, rng)) for _ in range(2))
+            if rng.random() < self._fitting.buried.get(sample.source, 0):
+                drawn.append(self._bury(sample, rng))
+        for statement in self._invented.statements:
+            alone, other = (to_sample(write_statement(statement, rng)) for _ in range(2))
             drawn.append(self._with_identity(alone, rng))
-            if self._calm and rng.random() < 0.6:
-                host = self._crop(rng.choice(self._calm), rng)
-                other = replace(
-                    _insert(host, other.sentences, rng), level=level, human_band=None, factors=None
-                )
-            drawn.append(other)
+            if rng.random() < BURIED_STATEMENT_SHARE:
+                drawn.append(self._bury(other, rng))
         return drawn
 
-    def _share(self, calm: Sample) -> float:
-        """Indicator posts with no cue teach little, unless people rated them."""
-        if self._fitting.uncued_share is None:
-            return self._fitting.indicator_share
-        if calm.human_band is not None:
+    def _draws(self, sample: Sample) -> float:
+        """How often a post is drawn in an epoch, on average."""
+        fitting = self._fitting
+        if sample.level != Level.INDICATOR:
+            repeats = fitting.severe_repeats if sample.level and sample.level.severe else 1
+            return fitting.draws.get(sample.source, 1) * repeats
+        if sample.source in fitting.draws:
+            return fitting.draws[sample.source]
+        if sample.timing:
             return 1.0
-        cued = any(_CUE.search(sentence.text) for sentence in calm.sentences)
-        return self._fitting.indicator_share if cued else self._fitting.uncued_share
+        if fitting.uncued_share is None:
+            return fitting.indicator_share
+        # Indicator posts with no cue teach little, unless people rated them.
+        if sample.human_band is not None:
+            return 1.0
+        cued = any(cues.DEATH.search(sentence.text) for sentence in sample.sentences)
+        return fitting.indicator_share if cued else fitting.uncued_share
+
+    def _bury(self, sample: Sample, rng: random.Random) -> Sample:
+        """Puts a short post inside a calm one. Short calm posts of one source make one host."""
+        if not self._calm:
+            return sample
+        host = rng.choice(self._calm)
+        while _words(host.sentences) < HOST_WORDS:
+            more = rng.choice(self._calm_by_source[host.source])
+            host = replace(host, sentences=host.sentences + more.sentences)
+        host = self._crop(host, rng, taken=_words(sample.sentences))
+        return replace(
+            sample,
+            sentences=_insert(host, sample.sentences, rng).sentences,
+            human_band=None,
+            factors=None,
+        )
 
     def _with_identity(self, sample: Sample, rng: random.Random) -> Sample:
         if not self._invented.identities or rng.random() >= IDENTITY_SHARE:
@@ -118,30 +137,41 @@ class Sampler:
         stated = Sentence(choose(rng.choice(self._invented.identities), rng), (), frozenset())
         return _insert(sample, (stated,), rng)
 
-    def _crop(self, sample: Sample, rng: random.Random) -> Sample:
-        """Drops sentences but never evidence, so the level still holds."""
+    def _crop(self, sample: Sample, rng: random.Random, taken: int = 0) -> Sample:
+        """Drops sentences, but never evidence nor the words that date it, so the labels hold."""
         if self._fitting.crop_words is None or not sample.evidence_known:
             return sample
-        room = rng.randint(*self._fitting.crop_words)
+        room = rng.randint(*self._fitting.crop_words) - taken
+        if sample.level == Level.INDICATOR and sample.timing:
+            room = self._fitting.crop_words[1]  # no evidence says where its emergency is
+        dated = sample.timing in (Timing.NOW, Timing.PAST)
+        needed = [
+            bool(s.evidence or (dated and cues.TIME.search(s.text))) for s in sample.sentences
+        ]
         worth = [self._worth(sentence) + rng.random() for sentence in sample.sentences]
+        for edge in {0, len(worth) - 1}:  # titles and farewells
+            worth[edge] += 0.3
         kept: list[int] = []
-        for index in sorted(range(len(worth)), key=worth.__getitem__, reverse=True):
-            sentence = sample.sentences[index]
-            words = len(sentence.text.split())
-            if sentence.evidence or words <= room or not kept:
+        for index in sorted(range(len(worth)), key=lambda i: (needed[i], worth[i]), reverse=True):
+            words = len(sample.sentences[index].text.split())
+            if needed[index] or words <= room or not kept:
                 kept.append(index)
                 room -= words
         return replace(sample, sentences=tuple(sample.sentences[i] for i in sorted(kept)))
 
     def _worth(self, sentence: Sentence) -> float:
-        if sentence.evidence:
-            return 10.0
-        cue = bool(_CUE.search(sentence.text))
+        """Cues are favoured in every post: in a calm one they are the hard negatives."""
+        death = bool(cues.DEATH.search(sentence.text))
+        time = bool(self._fitting.timing_loss and cues.TIME.search(sentence.text))
         if not self._fitting.factor_loss:
-            return max(0.8 * cue, 0.6 * bool(_WEAK_CUE.search(sentence.text)))
+            return max(0.8 * (death or time), 0.6 * bool(cues.METHOD.search(sentence.text)))
         rarest = min((self.factor_counts[name] for name in sentence.factors or ()), default=0)
         rarity = min(1.0, 0.07 * len(self._samples) / rarest) if rarest else 0.0
-        return 0.4 * cue + 0.3 * bool(rarest) + 0.6 * rarity
+        return 0.4 * (death or time) + 0.3 * bool(rarest) + 0.6 * rarity
+
+
+def _words(parts: Sequence[Sentence]) -> int:
+    return sum(len(sentence.text.split()) for sentence in parts)
 
 
 def _insert(sample: Sample, added: tuple[Sentence, ...], rng: random.Random) -> Sample:

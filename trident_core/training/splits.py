@@ -84,7 +84,7 @@ def split_by_author(records: Sequence[Record], data: DataRecipe, seed: int) -> S
     room = data.max_posts or len(records)
     for name in sorted(members, key=lambda name: _draw(f"{seed}:{name}")):
         if room > 0:
-            source = str(members[name][0].post.extra.get("source", ""))
+            source = members[name][0].post.source
             by_source.setdefault(source, []).append(members[name])
             room -= len(members[name])
 

@@ -29,6 +29,7 @@ class Scored:
     levels: dict[str, Floats] = field(default_factory=dict)
     factors: dict[str, Floats] = field(default_factory=dict)
     words: dict[str, Floats] = field(default_factory=dict)
+    timings: dict[str, Floats] = field(default_factory=dict)
 
     def predict(self, policy: Policy, attempt: Callable[[], bool] | None = None) -> Prediction:
         readings = Readings(
@@ -36,6 +37,7 @@ class Scored:
             self.factors,
             lambda name, level: list(self.words[name][level - 1]),
             attempt,
+            self.timings,
         )
         return decide(self.record.post.text, readings, policy)
 
@@ -46,7 +48,9 @@ def read_post(scorer: Scorer, policy: Policy, record: Record) -> Scored:
         name: np.array([readings.word_scores(name, level) for level in list(Level)[1:]])
         for name in policy.taggers
     }
-    return Scored(record, dict(readings.levels), dict(readings.factors), words)
+    return Scored(
+        record, dict(readings.levels), dict(readings.factors), words, dict(readings.timings)
+    )
 
 
 def gold_answers(posts: Sequence[Scored]) -> dict[str, Answer]:
@@ -61,7 +65,7 @@ def predicted_answers(
     for each in posts:
         post = each.record.post
         prediction = each.predict(policy, (lambda: True) if post.id in attempts else None)
-        answers[post.id] = Answer(prediction.labels, post.group, prediction.probabilities)
+        answers[post.id] = Answer.of_prediction(prediction, post.group)
     return answers
 
 
@@ -72,7 +76,7 @@ def load_scores(path: Path) -> list[Scored]:
     return [
         Scored(
             Record(Post(**row["post"]), Labels.from_json(row["labels"])),
-            *(arrays(row[part]) for part in ("levels", "factors", "words")),
+            *(arrays(row.get(part, {})) for part in ("levels", "factors", "words", "timings")),
         )
         for row in json.loads(path.read_bytes())
     ]
@@ -92,6 +96,7 @@ def cached_scores(
                     "levels": each.levels,
                     "factors": each.factors,
                     "words": each.words,
+                    "timings": each.timings,
                 }
                 for each in pool.map(read, records)
             ]
