@@ -14,9 +14,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from trident_app.main import set_up
-from trident_app.preferences import Preferences
-from trident_app.window import MainWindow
-from trident_core.exchange.reading import Source
+from trident_app.shell.preferences import Preferences
+from trident_app.shell.window import MainWindow
+from trident_core.exchange.inputs import Input
 from trident_core.project.importing import import_posts
 from trident_core.project.store import Project
 
@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory() as scratch:
     os.environ["XDG_CONFIG_HOME"] = scratch
     project = Project(Path(scratch, "a.trident"), "benchmark", create=True)
     for rater in (None, "Second"):
-        import_posts(project, Source.of_file(Path(sys.argv[1])), "benchmark", rater=rater)
+        import_posts(project, Input.of_file(Path(sys.argv[1])), "benchmark", rater=rater)
     app = QApplication([])
     set_up(app)
     window = MainWindow(Preferences(model=Path(scratch, "no model, so no scoring")))

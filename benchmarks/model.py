@@ -24,11 +24,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from trident_core.cli.output import print_table
-from trident_core.domain.codebook import ENTRIES, FACTORS, Level
+from trident_core.domain.codebook import BUILT_IN, FACTORS, Level
 from trident_core.domain.labels import Labels, Prediction, Span
 from trident_core.domain.posts import Post, Record
 from trident_core.domain.text import sentences
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import Bundle, file_hash, open_bundle
 from trident_core.inference.scorer import Scorer
 from trident_core.metrics.human import against_people, human_band
@@ -54,11 +54,11 @@ System = Callable[[Sequence[Post]], list[Prediction]]
 FRESH_PROCESS = """
 import sys, time; started = time.perf_counter()
 from pathlib import Path
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
 scorer = Scorer(open_bundle(Path(sys.argv[1])))
-posts = [record.post for record in Source.of_file(Path(sys.argv[2])).records()]
+posts = [record.post for record in Input.of_file(Path(sys.argv[2])).records()]
 scorer.score(posts[0]); first = time.perf_counter() - started
 list(scorer.score_all(posts))
 peak = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")][0]
@@ -115,7 +115,7 @@ def zero_shot() -> System:
     from transformers import pipeline
 
     classify = pipeline("zero-shot-classification", ZERO_SHOT, dtype=torch.float32, device="cpu")
-    names = {entry.definition: name for name, entry in ENTRIES.items()}
+    names = {entry.definition: name for name, entry in BUILT_IN.entries.items()}
 
     def score(post: Post) -> Prediction:
         result = classify(post.text, list(names), hypothesis_template="{}", multi_label=True)
@@ -174,7 +174,7 @@ def identity_check(system: System, posts: Sequence[Post]) -> None:
 
 
 def wording_check(system: System, path: Path) -> None:
-    cases = list(Source.of_file(path).records())
+    cases = list(Input.of_file(path).records())
     answers = system([case.post for case in cases])
     wrong = Counter(
         c.post.extra.get("kind")
@@ -192,7 +192,7 @@ def main() -> None:
     arguments = parser.parse_args()
     bundle, work = open_bundle(arguments.bundle), work_folder_of(arguments.bundle)
     train, test = (
-        list(Source.of_file(work / f"{name}.jsonl").records()) for name in ("train", "test")
+        list(Input.of_file(work / f"{name}.jsonl").records()) for name in ("train", "test")
     )
     rated = [record for record in test if human_band(record.post) is not None] or test
     few = random.Random(0).sample(rated, min(arguments.zero_shot_posts, len(rated)))

@@ -19,7 +19,7 @@ import numpy as np
 
 from trident_core.domain.codebook import FACTORS, Level
 from trident_core.domain.labels import Labels, Prediction, Span
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import import_posts
 from trident_core.project.store import Project, chunks
@@ -81,7 +81,7 @@ def importing(folder: Path, count: int) -> None:
     for name, title in titles.items():
         project = Project(folder / "a.trident", PASSPHRASE, create=name == "first")
         with timed(f"Import {title}"), project:
-            import_posts(project, Source.of_file(folder / f"{name}.jsonl"), "benchmark")
+            import_posts(project, Input.of_file(folder / f"{name}.jsonl"), "benchmark")
 
 
 def store_answers(folder: Path, count: int) -> None:
@@ -107,9 +107,9 @@ def reviewing(folder: Path, count: int) -> None:
     from PySide6.QtWidgets import QApplication
 
     from trident_app.main import set_up
-    from trident_app.preferences import Preferences
     from trident_app.scoring import wait_for_workers
-    from trident_app.window import MainWindow
+    from trident_app.shell.preferences import Preferences
+    from trident_app.shell.window import MainWindow
 
     app = QApplication([])
     set_up(app)

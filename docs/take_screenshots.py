@@ -14,11 +14,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
-from trident_app.dialogs.action import ActionDialog
-from trident_app.dialogs.passphrases import ChangePassphraseDialog, NewProjectDialog, UnlockDialog
 from trident_app.main import set_up
-from trident_app.preferences import Preferences
-from trident_app.window import MainWindow
+from trident_app.people.action import ActionDialog
+from trident_app.shell.preferences import Preferences
+from trident_app.shell.window import MainWindow
+from trident_app.ui.passphrases import ChangePassphraseDialog, NewProjectDialog, UnlockDialog
 from trident_core.domain.assets import asset_path
 
 DIALOGS = (

@@ -12,7 +12,7 @@ analysis = Analysis(
     datas=[
         (str(root / "assets"), "trident_core/_assets"),
         # Alembic reads these as files.
-        (str(root / "trident_core/project/migrations"), "trident_core/project/migrations"),
+        (str(root / "trident_core/project/storage/migrations"), "trident_core/project/storage/migrations"),
         *collect_data_files("py3langid"),
     ],
     hiddenimports=[*collect_submodules("arro3"), "alembic.op", "alembic.context"],

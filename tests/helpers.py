@@ -1,16 +1,23 @@
-"""Invented posts, and short ways to write and read them."""
+"""Invented posts, and short ways to write, read and review them."""
 
 import json
+from pathlib import Path
 
 from trident_core.domain.assets import asset_path
 from trident_core.domain.codebook import Level
+from trident_core.domain.followups import ActionKind
 from trident_core.domain.labels import Labels
 from trident_core.domain.placing import place_phrase
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import ReadOptions, Row
+from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import import_posts
+from trident_core.project.store import Project
+from trident_core.review.intents import Adjudicate, Confirm, RecordAction, SetLevel, SetTiming
+from trident_core.review.session import ReviewSession
 
 DEMO = asset_path("demo/posts.jsonl")
+FORMAT_1, FORMAT_1_PASSPHRASE = Path(__file__).parent / "fixtures/format-1", "format one"
 PASSPHRASE = "correct horse's café"
 POSTS = [
     {"id": "calm", "author": "ash", "text": "The garden needs water and the zucchini is late."},
@@ -38,13 +45,43 @@ def read_lines(path):
 
 
 def read(path, **options):
-    return list(Source.of_file(path, ReadOptions(**options)).records())
+    return list(Input.of_file(path, ReadOptions(**options)).records())
 
 
 def add(project, rows, **options):
-    source = Source("rows", lambda _: (Row(f"row {n}", row) for n, row in enumerate(rows, 1)))
+    source = Input("rows", lambda _: (Row(f"row {n}", row) for n, row in enumerate(rows, 1)))
     return import_posts(project, source, "tester", **options)
 
 
 def labels(level, text="", phrase="", factors=()):
     return Labels(Level[level.upper()], place_phrase(text, phrase), tuple(factors))
+
+
+def _perform(project, key, who, *intents):
+    session = ReviewSession(project, who)
+    assert all(session.perform(key, intent) for intent in intents)
+    return session
+
+
+def decide(project, key, who, level, timing=None):
+    timed = [] if timing is None else [SetTiming(timing)]
+    return _perform(project, key, who, SetLevel(Level[level.upper()]), *timed, Confirm(True))
+
+
+def rule(project, key, level):
+    return _perform(project, key, "Lead", Adjudicate(labels(level), "reread"))
+
+
+def act(project, key, who, kind, note=""):
+    return _perform(project, key, who, RecordAction(ActionKind(kind), who, note=note))
+
+
+def copy_of(project, name):
+    project.back_up(project.path.with_name(name))
+    return Project(project.path.with_name(name), None)
+
+
+def exported(project, by="Lead"):
+    path = project.path.with_name("exported.jsonl")
+    export(project, ExportRequest(path), by)
+    return {row["id"]: row for row in read_lines(path)}

@@ -12,13 +12,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.helpers import add, labels
+from tests.helpers import FORMAT_1, FORMAT_1_PASSPHRASE, add, exported
+from trident_core.domain.codebook import Level
 from trident_core.domain.errors import PassphraseError
-from trident_core.domain.posts import Annotation
-from trident_core.project.annotations import save_review
-from trident_core.project.index import QueueFilter, QueueIndex
 from trident_core.project.packets import merge_packet
 from trident_core.project.store import Project
+from trident_core.review.intents import Confirm, SetLevel
+from trident_core.review.queue import QueueFilter, QueueIndex, Show
+from trident_core.review.session import ReviewSession
 
 OLD, NEW = "old passphrase", "new passphrase"
 BASE, ADDED = 150, 1_500
@@ -33,10 +34,17 @@ def rows(prefix, count):
 
 def work(kind, folder, pipe):
     """Reports each decision only once it has been saved."""
+    if kind == "upgrade":
+        pipe.send(None)
+        Project(folder / "work/old.trident", FORMAT_1_PASSPHRASE).close()
+        return
     with Project(folder / "work/a.trident", OLD) as project:
+        session = ReviewSession(project, "Ana")
 
         def confirm(key):
-            save_review(project, key, Annotation("Ana", labels("Ideation")))
+            assert session.perform(key, SetLevel(Level.IDEATION)) and session.perform(
+                key, Confirm()
+            )
             pipe.send(key)
 
         confirm(1)
@@ -52,11 +60,19 @@ def work(kind, folder, pipe):
         confirm(BASE)
 
 
+def upgraded(path):
+    with Project(path, FORMAT_1_PASSPHRASE) as project:
+        assert project.run_alone("PRAGMA integrity_check") == ("ok",)
+        return project.cases(project.all_keys(), project.settings.model), exported(project)
+
+
 def trial(kind, folder, delay):
     shutil.rmtree(folder / "work", ignore_errors=True)
     shutil.copytree(folder / "start", folder / "work")
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["tests.helpers", "trident_core.project.packets"])
+    context.set_forkserver_preload(
+        ["tests.helpers", "trident_core.project.packets", "alembic.command"]
+    )
     ours, theirs = context.Pipe()
     child = context.Process(target=work, args=(kind, folder, theirs))
     child.start()
@@ -67,6 +83,10 @@ def trial(kind, folder, delay):
     child.kill()
     child.join()
     assert killed or child.exitcode == 0
+    if kind == "upgrade":
+        assert upgraded(folder / "work/old.trident") == upgraded(folder / "whole.trident")
+        assert not list(folder.glob("work/.old.trident.writing*"))
+        return took, killed
     confirmed = set()
     while ours.poll():
         confirmed.add(ours.recv())
@@ -79,9 +99,9 @@ def trial(kind, folder, delay):
     with project:
         index = QueueIndex(project, None, "Ana")
         assert project.run_alone("PRAGMA integrity_check") == ("ok",)
-        assert confirmed <= set(index.select(QueueFilter(status="reviewed"), 0).tolist())
+        assert confirmed <= set(index.select(QueueFilter(status=Show.REVIEWED)).tolist())
         assert len(index.keys) in (BASE, BASE + ADDED)
-        assert len(index.select(QueueFilter(search="invented"), 0)) == len(index.keys)
+        assert len(index.select(QueueFilter(search="invented"))) == len(index.keys)
     return took, killed
 
 
@@ -91,7 +111,9 @@ def run(kills, folder, seed=0):
         add(project, rows("old", BASE))
     with Project(folder / "start/packet.trident", None, create=True) as packet:
         add(packet, rows("theirs", ADDED), rater="Ben")
-    kinds = ("save", "import", "merge", "passphrase")
+    for copy in ("start/old.trident", "whole.trident"):
+        shutil.copy(FORMAT_1 / "demo.trident", folder / copy)
+    kinds = ("save", "import", "merge", "passphrase", "upgrade")
     longest = {kind: trial(kind, folder, None)[0] for kind in kinds}
     rng, done = random.Random(seed), Counter()
     while done.total() < kills:

@@ -11,15 +11,16 @@ from trident_core import __version__
 from trident_core.faults import APP_NAME, describe
 
 # On Windows, onnxruntime must be loaded before Qt.
-import trident_core.inference.sessions  # isort: skip # noqa: F401
+import trident_core.inference.runtime  # isort: skip # noqa: F401
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from trident_app.dialogs.base import tell
-from trident_app.preferences import Preferences
-from trident_app.scoring import wait_for_workers
-from trident_app.window import MainWindow
+from trident_app.shell import commands
+from trident_app.shell.preferences import Preferences
+from trident_app.shell.window import MainWindow
+from trident_app.ui.dialog import inform
+from trident_core.review.scoring import wait_for_workers
 
 
 class FaultReporter:
@@ -38,7 +39,7 @@ class FaultReporter:
             QTimer.singleShot(0, self._window, lambda: self._tell(message))
 
     def _tell(self, message: str) -> None:
-        tell(self._window, "That did not work", message)
+        inform(self._window, "That did not work", message)
         self._telling = False
 
 
@@ -71,7 +72,7 @@ def main() -> int:
     if arguments.path:
         QTimer.singleShot(0, window, lambda: window.open_path(arguments.path))
     elif arguments.demo:
-        QTimer.singleShot(0, window, lambda: window.run("demo"))
+        QTimer.singleShot(0, window, lambda: window.run(commands.DEMO))
     status = app.exec()
     wait_for_workers()
     return status

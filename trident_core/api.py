@@ -13,11 +13,11 @@ import pandas as pd
 
 from trident_core.domain.errors import TridentError
 from trident_core.domain.posts import Record
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import nested
-from trident_core.exchange.parsing import Purpose
-from trident_core.exchange.reading import Source
 from trident_core.exchange.rows import ReadOptions, Row
-from trident_core.exchange.shared_names import with_names_kept_apart
+from trident_core.exchange.tables.parsing import Purpose
+from trident_core.exchange.tables.shared_names import with_names_kept_apart
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
 from trident_core.metrics.summary import summarise
@@ -46,15 +46,15 @@ def _cell(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _source(posts: _Posts, options: ReadOptions) -> Source:
+def _source(posts: _Posts, options: ReadOptions) -> Input:
     if not isinstance(posts, pd.DataFrame):
-        return Source.of_file(Path(posts), options)
+        return Input.of_file(Path(posts), options)
 
     def rows(_: ReadOptions) -> Iterator[Row]:
         for number, cells in enumerate(posts.to_dict("records"), 1):
             yield Row(f"row {number}", {str(name): _cell(value) for name, value in cells.items()})
 
-    return Source("DataFrame", rows, options)
+    return Input("DataFrame", rows, options)
 
 
 def _frame(records: Iterable[Record], always: Iterable[str] = ()) -> pd.DataFrame:

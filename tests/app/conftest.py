@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from tests.app.driver import Driver, fill
 from tests.helpers import PASSPHRASE
 from trident_app.main import set_up
-from trident_app.opening import demo_path
-from trident_app.preferences import Preferences
-from trident_app.scoring import wait_for_workers
-from trident_app.window import MainWindow
+from trident_app.shell.opening import demo_path
+from trident_app.shell.preferences import Preferences
+from trident_app.shell.window import MainWindow
 from trident_core.project.demo import build_demo
 from trident_core.project.store import Project
+from trident_core.review.scoring import wait_for_workers
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QPushButton
 
-from trident_app.tasks import TaskDialog
+from trident_app.ui.tasks import TaskDialog
 
 PATIENCE_SECONDS = 90
 

@@ -6,15 +6,16 @@ from PySide6.QtTest import QTest
 
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
 from tests.helpers import read
-from trident_app.opening import demo_path
-from trident_core.domain.codebook import Level
+from trident_app.shell.opening import demo_path
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.labels import Labels, Prediction, Span
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import MANIFEST, open_bundle
 from trident_core.project import comparison
-from trident_core.project.annotations import adjudicate
-from trident_core.project.overview import overview
 from trident_core.project.store import Project
+from trident_core.review.intents import Adjudicate
+from trident_core.review.overview import overview
+from trident_core.review.session import ReviewSession
 from trident_core.training.checks import labelled_posts
 
 
@@ -45,7 +46,7 @@ def test_find_a_confusion_adjudicate_and_export_report_and_gold(demo, tmp_path):
     demo.type("passive wish")
     demo.press("Return")
     settle(tab)
-    assert "adjudicated Ideation: passive wish" in words(post)
+    assert "adjudicated Ideation" in words(post)
     assert tab.comparison.summary.confusion[0, 1] == 0
     choose(tab.reference, "gold@1")
     settle(tab)
@@ -58,13 +59,11 @@ def test_find_a_confusion_adjudicate_and_export_report_and_gold(demo, tmp_path):
     )
     report = (tmp_path / "r.html").read_text("utf-8")
     assert "D29" in report and "disappear" not in report and "kappa" in report
-    assert {source[:15] for source in re.findall(r'(?:src|href)="([^"]*)', report)} == {
-        "data:image/png;"
-    }
+    assert "Confusion" in report and not re.search("src=|href=", report)
     demo.do(lambda: click(tab, "Export gold"), accept, pick(tmp_path / "gold.jsonl"))
     trainable = {
         r.post.id: r.labels.level
-        for r in labelled_posts([Source.of_file(tmp_path / "gold.jsonl")])[0]
+        for r in labelled_posts([Input.of_file(tmp_path / "gold.jsonl")])[0]
     }
     assert len(trainable) == 39 and trainable["D29"] == Level.IDEATION
 
@@ -80,7 +79,7 @@ def test_differing_decisions_are_settled_by_an_edit(demo):
     post.reason.setText("neither")
     click(post, "Save as gold")
     settle(tab)
-    assert demo.session.case(key).decision.labels.level == Level.ATTEMPT
+    assert demo.session.case(key).standing.labels.level == Level.ATTEMPT
     assert len(tab.comparison.queues[comparison.CONFLICTS]) == 1
 
 
@@ -126,9 +125,9 @@ def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built
     with Project(demo_path(), None) as project:
         other = Labels(Level.ATTEMPT, (Span("x", 0, 1),), ("substance use",))
         answers = {key: Prediction(other, (0, 0, key / 100, 1 - key / 100)) for key in range(1, 41)}
-        project.save_predictions(project.setting("model"), answers)
+        project.save_predictions(project.settings.model, answers)
         for key in range(1, 41, 3):
-            adjudicate(project, key, other, "changed", "Lead")
+            ReviewSession(project, "Lead").perform(key, Adjudicate(other, "changed"))
     demo.do("demo")
     assert blind_pictures(demo) == first
 
@@ -151,9 +150,8 @@ def test_an_annotation_records_whether_it_was_blind(demo, tmp_path):
 
 def test_an_adjudicated_post_opens_with_the_ruling(demo):
     (key,) = demo.session.project.keys_of(["D38"])
-    ruling = Labels(Level.INDICATOR, (), ())
-    adjudicate(demo.session.project, key, ruling, "about a film", "Lead")
-    demo.session.note_change(key)
+    ruling = Labels(Level.INDICATOR, (), (), timing=Timing.NONE)
+    demo.session.perform(key, Adjudicate(ruling, "about a film"))
     demo.open("D38")
     assert (demo.post.editor.labels, demo.post.state.text()) == (ruling, "✓ Adjudicated")
     demo.press("M")

@@ -8,16 +8,17 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QWi
 
 from tests.app.driver import accept, choose, click, fill, pick, wait_until, words
 from tests.helpers import DEMO, PASSPHRASE, POSTS, read, read_lines, write_lines
-from trident_app import theme
 from trident_app.main import FaultReporter
-from trident_app.widgets.chips import Look
-from trident_app.widgets.offsets import ShownText
-from trident_app.widgets.post_text import TextView
+from trident_app.review.chips import Look
+from trident_app.ui import theme
+from trident_app.ui.post_text import TextView
 from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Span
 from trident_core.faults import log_path
 from trident_core.inference.bundle import open_bundle
-from trident_core.project.index import NOT_SCORED
+from trident_core.reports.shown_text import ShownText
+from trident_core.review.intents import WriteNote
+from trident_core.review.queue import NOT_SCORED
 
 
 def new_project(path):
@@ -172,7 +173,7 @@ def test_a_full_disk_keeps_the_edit_on_screen(demo):
     project = demo.session.project
     project.run_alone("PRAGMA max_page_count = 1")
     demo.press("2")
-    demo.space.editing.change_note(demo.post.key, "long " * 20_000)
+    demo.session.perform(demo.post.key, WriteNote("long " * 20_000))
     demo.press("Return")
     assert "disk is full" in words(demo.space.notices) and "Not saved" in words(demo.post)
     assert (demo.open_id, demo.post.editor.labels.level) == ("D38", Level.IDEATION)
@@ -180,7 +181,7 @@ def test_a_full_disk_keeps_the_edit_on_screen(demo):
     project.run_alone("PRAGMA max_page_count = 1000000")
     click(demo.space.notices, "Try again")
     assert "disk" not in words(demo.space.notices)
-    assert project.case(demo.post.key, None).decision.note.startswith("long")
+    assert project.case(demo.post.key, None).standing.decision.note.startswith("long")
 
 
 def test_a_damaged_model_stops_scoring_but_not_reviewing(demo, tmp_path):
@@ -191,7 +192,7 @@ def test_a_damaged_model_stops_scoring_but_not_reviewing(demo, tmp_path):
         open_bundle().manifest.model_copy(update={"name": "x"}).model_dump_json()
     )
     demo.window.preferences.model = tmp_path / "m"
-    demo.session.reload()
+    demo.session.use_preferred_model()
     demo.wait_for_scores()
     assert "does not match its hash" in words(demo.space.notices)
     demo.open("D38")
@@ -296,7 +297,7 @@ def test_enter_presses_the_button_that_has_the_focus(demo):
     demo.open("D37")
     key = demo.post.key
     demo.press("N", "Tab", "Tab", "Return")
-    assert demo.space.editing.mine(key).status == "skipped"
+    assert demo.session.case(key).last_of(demo.session.reviewer).status == "skipped"
 
 
 def test_search_marks_what_it_found(demo):

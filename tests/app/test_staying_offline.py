@@ -16,16 +16,17 @@ from pathlib import Path
 attempts = []
 sys.addaudithook(lambda event, _: event.startswith("socket.") and attempts.append(event))
 
-from trident_app import main, opening
+from trident_app import main
+from trident_app.shell import opening
 from trident_core.cli.main import app
 from PySide6.QtCore import QTimer
 
 app(["score", "posts.jsonl", "-o", "scored.jsonl"], standalone_mode=False)
 
 class Window(main.MainWindow):
-    def run(self, name):
-        super().run(name)
-        self.workspace.review.run("next")
+    def run(self, command):
+        super().run(command)
+        self.workspace.review.step(1)
         QTimer.singleShot(200, self.close)
 
 main.MainWindow, sys.argv = Window, ["trident-review", "--demo"]

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
 from tests.helpers import PASSPHRASE, POSTS, add, read
-from trident_app.reports.clinical import author_summary, handover_sheet
 from trident_core.domain.codebook import Level
 from trident_core.project import audit, comparison
+from trident_core.reports.clinical import author_summary, handover_sheet
 
 
 def unlock(app, passphrase):
@@ -40,11 +40,12 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
 
     clinic.do(lambda: click(followup, "Handover"), accept, pick(tmp_path / "handover.pdf"))
     assert (tmp_path / "handover.pdf").read_bytes().startswith(b"%PDF")
-    sheet = handover_sheet(clinic.session, with_text=False).html()
+    project, index = clinic.session.project, clinic.session.index
+    sheet = handover_sheet(project, index, "Ana", with_text=False).html()
     assert "by Ana" in sheet and "Suggests Attempt" in sheet and "told &lt;i&gt;Kim" in sheet
     assert (
         "goodbye" not in sheet
-        and "landlord" in author_summary(clinic.session, followup.current.key, True).html()
+        and "landlord" in author_summary(project, index, followup.current.key, "Ana", True).html()
     )
 
     clinic.press("Ctrl+1")
@@ -56,7 +57,11 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
     unlock(clinic, "wrong")
     assert "passphrase is wrong" in words(clinic.window)
     unlock(clinic, PASSPHRASE)
-    assert (clinic.open_id, clinic.post.note.text(), clinic.session.sensitivity) == (
+    assert (
+        clinic.open_id,
+        clinic.post.note.text(),
+        clinic.session.project.settings.sensitivity,
+    ) == (
         before,
         "half typed",
         "high",
@@ -220,8 +225,8 @@ def test_a_blind_rater_can_escalate_and_the_export_says_so(demo, tmp_path):
     assert "Escalated" in demo.post.others.text()
     demo.do("blind")
     demo.do("export", accept, pick(tmp_path / "out.xlsx"))
-    extra = {record.post.id: record.post.extra for record in read(tmp_path / "out.xlsx")}["D37"]
-    assert (extra["follow_up"], extra["follow_up_owner"]) == ("escalated", demo.session.reviewer)
+    (action,) = {record.post.id: record.actions for record in read(tmp_path / "out.xlsx")}["D37"]
+    assert (action.kind, action.owner) == ("escalated", demo.session.reviewer)
 
 
 def test_scoring_stays_paused_until_it_is_resumed(demo):

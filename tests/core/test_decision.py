@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trident_core.decision.answer import Readings, decide
+from trident_core.decision.answer import RawScores, decide
 from trident_core.decision.evidence import Proposal, choose_evidence, vote, words_of
 from trident_core.decision.factors import fit_rescaling, fit_thresholds, pooled
 from trident_core.decision.levels import most_severe
@@ -24,7 +24,7 @@ def answer(text, chances, policy=POLICY, router=None):
     def word_scores(name, level):
         return [np.full(len(words_of(text)), 0.9)]
 
-    readings = Readings({"m": np.array(chances)}, {"m": np.full(24, -3.0)}, word_scores, router)
+    readings = RawScores({"m": np.array(chances)}, {"m": np.full(24, -3.0)}, word_scores, router)
     return decide(text, readings, policy)
 
 

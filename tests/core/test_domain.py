@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from trident_core.domain.codebook import FACTOR_ENTRIES, FACTORS, find_level, search_entries
+from trident_core.domain.codebook import BUILT_IN, FACTORS, find_level, search_entries
 from trident_core.domain.matching import match_phrases, phrase_f1, phrases_match
 from trident_core.domain.placing import place_phrase
 from trident_core.domain.text import MAX_SENTENCE_WORDS, sentences, whole_words
@@ -21,12 +21,12 @@ def test_a_level_is_found_however_it_is_typed(typed):
 
 def test_codebook_has_24_factors_of_which_five_protect():
     assert len(FACTORS) == 24
-    assert [e.code for e in FACTOR_ENTRIES if e.protective] == ["SUP", "COP", "CAP", "RES", "LIF"]
+    assert [e.code for e in BUILT_IN.factors if e.protective] == ["SUP", "COP", "CAP", "RES", "LIF"]
 
 
 @pytest.mark.parametrize(("query", "first"), [("social s", "SUP"), ("lon", "LON"), ("debt", "SES")])
 def test_codebook_search_puts_the_likeliest_first(query, first):
-    assert search_entries(query, FACTOR_ENTRIES)[0].code == first
+    assert search_entries(query, BUILT_IN.factors)[0].code == first
 
 
 @pytest.mark.parametrize(

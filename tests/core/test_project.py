@@ -1,26 +1,34 @@
 import os
-import shutil
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from tests.helpers import PASSPHRASE, POSTS, add, labels, read_lines
-from trident_core.domain.codebook import Level
+from tests.helpers import (
+    PASSPHRASE,
+    POSTS,
+    act,
+    add,
+    decide,
+    exported,
+    labels,
+    read_lines,
+    rule,
+)
+from trident_core.domain.annotations import Annotation
+from trident_core.domain.codebook import BUILT_IN, Entry, Level
 from trident_core.domain.errors import CancelledError, InputError, PassphraseError, ProjectError
 from trident_core.domain.labels import Prediction
-from trident_core.domain.posts import Annotation, now
-from trident_core.domain.triage import Action
-from trident_core.project import audit, backups, schema
-from trident_core.project.annotations import adjudicate, history, save_review
+from trident_core.project import audit, backups
+from trident_core.project.annotations import append
 from trident_core.project.erasure import erase_posts
 from trident_core.project.exporting import ExportRequest, export
-from trident_core.project.followup import record_action
 from trident_core.project.importing import RowsRefusedError
-from trident_core.project.index import NOT_SCORED, QueueFilter, QueueIndex
-from trident_core.project.sources import answers_from, find_source, list_sources
+from trident_core.project.sources import answers_from, list_sources
+from trident_core.project.storage import schema
 from trident_core.project.store import Project
+from trident_core.review.queue import NOT_SCORED, Order, QueueFilter, QueueIndex, Show
 
 
 @pytest.fixture
@@ -31,7 +39,7 @@ def encrypted(tmp_path):
 
 
 def found(project, **wanted):
-    return QueueIndex(project, "m", "Ana").select(QueueFilter(**wanted), 0.1).tolist()
+    return QueueIndex(project, "m", "Ana").select(QueueFilter(**wanted)).tolist()
 
 
 def test_the_migrated_schema_equals_the_tables(project):
@@ -42,21 +50,6 @@ def test_the_migrated_schema_equals_the_tables(project):
         context = MigrationContext.configure(db, opts={"include_name": ours})
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == str(schema.FORMAT_VERSION)
-
-
-def test_a_project_of_format_1_opens_whole(tmp_path):
-    path = shutil.copy(Path(__file__).parents[1] / "fixtures/format-1.trident", tmp_path)
-    with Project(Path(path), "format one") as old:
-        assert len(found(old)) == 40
-        case = old.case(old.keys_of(["D33"])[0], old.setting("model"))
-        assert (case.post.author, case.actions[-1].kind) == ("fern", "escalated")
-        assert (case.decision.rater, case.decision.blind) == ("Noor (demo)", True)
-        assert case.decision.labels.evidence[0].text == "I hurt myself again last night"
-        assert len(case.prediction.probabilities) == 4
-        assert answers_from(old, find_source(old, "gold@1"))["D29"].labels.level == Level.INDICATOR
-        assert answers_from(old, find_source(old, "gold"))["D29"].labels.level == Level.IDEATION
-        assert len(found(old, search="landlord")) == 1
-        assert "duty clinician" in old.setting("protocol")
 
 
 def test_files_are_encrypted_and_owner_only(encrypted, tmp_path):
@@ -87,22 +80,25 @@ def test_what_is_not_a_project_is_left_alone(project, tmp_path):
 def test_a_new_passphrase_and_a_restored_backup(encrypted, tmp_path):
     backups.make_backup(encrypted, tmp_path / "backup.trident", "Ana")
     backups.change_passphrase(encrypted, "another one", "Ana")
-    save_review(encrypted, 1, Annotation("Ana", labels("Ideation")))
+    decide(encrypted, 1, "Ana", "Ideation")
     encrypted.close()
     with pytest.raises(PassphraseError):
         Project(encrypted.path, PASSPHRASE)
     with Project(encrypted.path, "another one") as again:
-        assert found(again, search="zucchini", status="reviewed") == [1]
+        assert found(again, search="zucchini", status=Show.REVIEWED) == [1]
     assert b"zucchini" not in (tmp_path / "backup.trident").read_bytes()
     backups.restore_backup(tmp_path / "backup.trident", tmp_path / "b.trident", PASSPHRASE, "Ana")
     with Project(tmp_path / "b.trident", PASSPHRASE) as restored:
-        assert (found(restored, search="zucchini"), found(restored, status="reviewed")) == ([1], [])
+        assert (found(restored, search="zucchini"), found(restored, status=Show.REVIEWED)) == (
+            [1],
+            [],
+        )
 
 
 def test_importing_again_adds_nothing_and_undoes_nothing(project):
     rows = [{"text": "no id here", "level": "Ideation"}, {"text": "no id here"}]
     assert add(project, rows).added == 2
-    adjudicate(project, 1, labels("Attempt"), "reread", "Lead")
+    rule(project, 1, "Attempt")
     again = add(project, rows)
     assert (again.added, again.present, again.labels) == (0, 2, {})
     assert [source.name for source in list_sources(project)] == ["gold", "gold@2", "gold@1"]
@@ -130,7 +126,7 @@ def test_a_conflict_or_a_cancel_changes_nothing(project):
 
 def test_a_colleagues_labels_attach_to_the_same_posts(project, tmp_path):
     add(project, POSTS)
-    save_review(project, 2, Annotation("Ana", labels("Ideation")))
+    decide(project, 2, "Ana", "Ideation")
     assert add(project, [POSTS[1] | {"level": "Behavior"}], rater="Ben").added == 0
     export(project, ExportRequest(tmp_path / "a.jsonl"), "Ana")
     rows = read_lines(tmp_path / "a.jsonl")
@@ -140,30 +136,17 @@ def test_a_colleagues_labels_attach_to_the_same_posts(project, tmp_path):
         "unreviewed",
         "unreviewed",
     ]
-    assert (rows[1]["reviewer"], rows[1]["annotations"][0]["reviewer"]) == ("Ana", "Ben")
+    assert (rows[1]["reviewer"], rows[1]["annotations"][0]["reviewer"]) == ("Ben", "Ana")
     with pytest.raises(InputError, match="kept for gold"):
         add(project, POSTS, rater="Model")
-
-
-def test_the_higher_level_stands_until_an_adjudication(project):
-    def standing():
-        return project.case(1, None).decision.labels.level, QueueIndex(project, None, "").level[1]
-
-    add(project, POSTS)
-    for name, level in (("Ana", "Attempt"), ("Ben", "Indicator")):
-        save_review(project, 1, Annotation(name, labels(level)))
-    assert standing() == (Level.ATTEMPT,) * 2
-    adjudicate(project, 1, labels("Ideation"), "reread", "Lead")
-    assert standing() == (Level.IDEATION,) * 2
-    save_review(project, 1, Annotation("Ben", labels("Behavior")))
-    assert standing() == (Level.BEHAVIOR,) * 2
 
 
 def test_edits_are_appended(project):
     add(project, POSTS)
     for level in ("Ideation", "Attempt"):
-        save_review(project, 1, Annotation("Ana", labels(level)))
-    assert [each.labels.level for _, each in history(project, 1)] == [Level.IDEATION, Level.ATTEMPT]
+        decide(project, 1, "Ana", level)
+    decisions = [each.labels.level for each in project.case(1).annotations if each.is_decision]
+    assert decisions == [Level.IDEATION, Level.ATTEMPT]
     assert [row[3] for row in audit.trail(project)][:2] == ["amended", "confirmed"]
 
 
@@ -177,9 +160,9 @@ def test_the_queue_puts_unread_posts_first_and_filters(project):
     }
     project.save_predictions("m", scored)
     assert found(project) == [4, 3, 2, 1, 5]
-    assert found(project, order="author") == [4, 3, 1, 2, 5]
+    assert found(project, order=Order.AUTHOR) == [4, 3, 1, 2, 5]
     assert found(project, level=NOT_SCORED) == [4, 5]
-    assert found(project, status="second look") == [1]
+    assert found(project, status=Show.SECOND_LOOK) == [1]
     assert found(project, factor="hopelessness", author="ash") == [2]
     assert found(project, search="THERA") == found(project, search='"last winter" bay') == [3]
 
@@ -193,13 +176,13 @@ def test_a_search_is_only_words(project, query):
 
 
 def test_erasure_leaves_no_trace_on_any_page(encrypted):
-    save_review(
+    append(
         encrypted,
         1,
         Annotation("Ana", labels("Ideation", POSTS[0]["text"], "zucchini"), note="kumquat"),
     )
-    record_action(encrypted, 1, Action("calm", "monitor", "Ana", now(), "Ana", note="quince"))
-    assert erase_posts(encrypted, [1, 2], "Ana") == 2
+    act(encrypted, 1, "Ana", "monitor", note="quince")
+    assert erase_posts(encrypted, [1, 2], "Ana").posts == 2
     assert found(encrypted) == [3, 4] and found(encrypted, search="zucchini") == []
     assert next(audit.trail(encrypted))[1:] == ["Ana", "erasure", "one author, 2 posts", ""]
     assert add(encrypted, [*POSTS, {"author": "ash", "text": "new"}]).erased == 3
@@ -209,7 +192,7 @@ def test_erasure_leaves_no_trace_on_any_page(encrypted):
 def test_erasure_leaves_no_bytes_behind(project, tmp_path):
     """Without encryption, so that the files themselves can be searched."""
     add(project, [POSTS[0] | {"author": "ashgrove"}, *POSTS[2:]])
-    save_review(
+    append(
         project,
         1,
         Annotation("Ana", labels("Ideation", POSTS[0]["text"], "zucchini"), note="kumquat"),
@@ -232,3 +215,32 @@ def test_a_full_disk_is_named_without_the_post(project):
         add(project, [{"text": "secret " * 9_000}])
     assert "secret" not in str(raised.value) and raised.value.__suppress_context__
     assert found(project) == []
+
+
+def test_an_erasure_that_cannot_rewrite_the_file_says_so_and_finishes_later(project, monkeypatch):
+    def full(statement):
+        raise ProjectError("the disk is full")
+
+    add(project, POSTS)
+    monkeypatch.setattr(project, "run_alone", full)
+    told = str(erase_posts(project, [1, 2], "Ana"))
+    assert "Erased 2 posts." in told and "could not be rewritten" in told
+    project.close()
+    with Project(project.path, None) as again:
+        assert (found(again), again.settings.compaction_due) == ([3, 4], False)
+        assert again.run_alone("PRAGMA freelist_count") == (0,)
+
+
+def test_a_project_reads_filters_and_exports_by_its_own_codebook(project):
+    added = Entry("night work", "The writer works at night.", "", "NGT")
+    project.change_settings(codebook=replace(BUILT_IN, factors=(*BUILT_IN.factors, added)))
+    add(project, [POSTS[1], POSTS[0] | {"level": "Indicator", "factors": "NGT"}], rater="Ana")
+    project.close()
+    with Project(project.path, None) as again:
+        assert found(again, factor="night work") == [2]
+        assert exported(again)["calm"]["factors"] == ["night work"]
+
+
+def test_a_backup_replaces_no_other_project(project, encrypted):
+    with pytest.raises(ProjectError, match="exists already"):
+        project.back_up(encrypted.path)

@@ -11,8 +11,8 @@ import zstandard
 from tests.helpers import read, write_lines
 from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.preview import preview
-from trident_core.exchange.reading import Source
 
 
 @pytest.fixture
@@ -160,7 +160,7 @@ def test_sheets_become_authors_and_odd_labels_are_offered_for_mapping(tmp_path):
         "Notes": [["Made in May"]],
     }
     path = workbook(tmp_path / "a.xlsx", sheets)
-    assert set(preview(Source.of_file(path)).unknown_labels) == {"suportive", "junk"}
+    assert set(preview(Input.of_file(path)).unknown_labels) == {"suportive", "junk"}
     found = read(path, label_map={"suportive": "Indicator", "JUNK": ""})
     assert [(r.post.author, r.labels.level) for r in found] == [
         ("user-1", 0),
@@ -270,7 +270,7 @@ def test_a_folder_of_text_with_brat_annotations(file, tmp_path):
 
 
 def test_pasted_text():
-    assert [r.post.text for r in Source.of_text("one\nmore\n \ntwo\n").records()] == [
+    assert [r.post.text for r in Input.of_text("one\nmore\n \ntwo\n").records()] == [
         "one\nmore",
         "two",
     ]

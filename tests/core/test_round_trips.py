@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import labels, read
-from trident_core.domain.codebook import FACTORS, Level
+from trident_core.domain.annotations import Annotation
+from trident_core.domain.codebook import FACTORS, Level, Timing
 from trident_core.domain.labels import Labels, Prediction, Span
-from trident_core.domain.posts import Annotation, Post, Record
+from trident_core.domain.posts import Post, Record
+from trident_core.exchange.formats.registry import WRITABLE
 from trident_core.exchange.redaction import Redaction, mask_contacts
-from trident_core.exchange.writing import FORMATS, write_records
+from trident_core.exchange.writing import write_records
 
 AWKWARD = [
     "🙂",
@@ -50,7 +52,7 @@ AWKWARD += [
     "007",
     "word",
 ]
-TWO_WAY = [name for name in FORMATS if name not in ("submission", "task")]
+TWO_WAY = [name for name in WRITABLE if name not in ("submission", "task")]
 TIME = datetime(2026, 3, 12, 21, 4, tzinfo=UTC)
 
 
@@ -72,9 +74,8 @@ def records(draw):
         spans = st.lists(placed | st.just(Span("not; here")), max_size=3).map(tuple)
         factors = draw(st.none() | st.lists(st.sampled_from(FACTORS), max_size=3).map(tuple))
         shown = {factor: draw(spans) for factor in factors or ()}
-        given = Labels(
-            draw(st.none() | st.sampled_from(Level)), draw(st.none() | spans), factors, shown
-        )
+        level, timing = (draw(st.none() | st.sampled_from(scale)) for scale in (Level, Timing))
+        given = Labels(level, draw(st.none() | spans), factors, shown, timing)
         author, time = draw(st.sampled_from([None, "ash"])), draw(st.sampled_from([None, TIME]))
         made.append(Record(Post(name, text, author, time, extra={"wave": "2"}), given))
     return made
@@ -82,7 +83,7 @@ def records(draw):
 
 def through(name, given):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "posts" + FORMATS[name].extension)
+        path = Path(folder, "posts" + WRITABLE[name].extension)
         write_records(lambda: given, path, name)
         return sorted(read(path), key=lambda record: record.post.id)
 

@@ -12,8 +12,8 @@ from trident_core.domain.codebook import Level
 from trident_core.domain.errors import BundleError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
 from trident_core.inference.bundle import open_bundle
+from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.scorer import Scorer
-from trident_core.inference.sessions import Session
 from trident_core.inference.windows import Windower
 
 
@@ -47,13 +47,13 @@ def test_windows_cover_every_token_and_overlap(windower, count, hint):
 
 
 def test_two_threads_can_be_inside_the_model_at_once(scorer, monkeypatch):
-    meeting, run = threading.Barrier(2, timeout=60), Session.run
+    meeting, run = threading.Barrier(2, timeout=60), OnnxModel.run
 
     def run_together(session, window):
         meeting.wait()
         return run(session, window)
 
-    monkeypatch.setattr(Session, "run", run_together)
+    monkeypatch.setattr(OnnxModel, "run", run_together)
     records = scorer.score_all([Post("", POSTS[1]["text"])] * 2, threads=2)
     assert [record.answer.level for record in records] == [Level.IDEATION] * 2
 

@@ -14,7 +14,7 @@ from tests.helpers import POSTS, read, read_lines, write_lines
 from trident_core.batch.runners import Runner
 from trident_core.domain.codebook import timing_to_fit
 from trident_core.domain.errors import TridentError
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
 from trident_core.training import export, fitting, pipeline
@@ -45,7 +45,7 @@ def folder(tmp_path_factory):
 
 def train(folder, data="data.jsonl", out="bundle"):
     said = []
-    recipe, source = load_recipe(folder / "recipe.toml"), [Source.of_file(folder / data)]
+    recipe, source = load_recipe(folder / "recipe.toml"), [Input.of_file(folder / data)]
     bundle = pipeline.train(
         recipe, source, folder / out, folder / "bundle.work", Runner(1), said.append
     )
@@ -99,7 +99,7 @@ def test_nothing_is_trained_or_fitted_on_the_test_posts(bundle, folder):
 
 def test_out_of_fold_scores_come_from_the_model_that_did_not_see_the_post(bundle, folder):
     recipe, work = load_recipe(folder / "recipe.toml"), folder / "bundle.work"
-    plan = pipeline.make_plan(recipe, [Source.of_file(folder / "data.jsonl")], work, lambda _: None)
+    plan = pipeline.make_plan(recipe, [Input.of_file(folder / "data.jsonl")], work, lambda _: None)
     stored = json.loads(
         (work / json.loads((work / "audit.json").read_text())["files"]["out_of_fold"]).read_text()
     )
@@ -108,7 +108,7 @@ def test_out_of_fold_scores_come_from_the_model_that_did_not_see_the_post(bundle
         assert not {r.post.author for r in job.train} & {r.post.author for r in job.held_out}
         post = job.held_out[0].post
         assert (
-            pipeline.Reading(pipeline.job_member(job), post.text).factors().tolist()
+            pipeline.MemberView(pipeline.job_member(job), post.text).factors().tolist()
             == scores[post.id]
         )
 

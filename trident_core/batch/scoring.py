@@ -13,9 +13,9 @@ from trident_core.batch.runners import Runner
 from trident_core.domain.errors import InputError, TridentError
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Record
-from trident_core.exchange.parsing import Purpose
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import ReadOptions
+from trident_core.exchange.tables.parsing import Purpose
 from trident_core.exchange.writing import format_for, write_records
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import model_id
@@ -32,7 +32,7 @@ class ScoringTask:
     router: str | None = None
 
     def records(self) -> Iterator[Record]:
-        return Source.of_file(self.source, self.options).records(Purpose.POSTS)
+        return Input.of_file(self.source, self.options).records(Purpose.POSTS)
 
 
 @dataclass(frozen=True)

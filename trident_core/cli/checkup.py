@@ -53,7 +53,7 @@ def _model(folder: Path | None) -> str:
 
 
 def _encryption() -> str:
-    from trident_core.project.database import is_encrypted
+    from trident_core.project.storage.database import is_encrypted
     from trident_core.project.store import Project
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,29 +1,25 @@
 """Commands that move posts: score, convert, import and export."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from trident_core.batch.runners import Runner
-from trident_core.cli.options import Format, Output, passphrase_for, user_name
+from trident_core.cli.options import Format, Output, ProjectPath, open_project, user_name
 from trident_core.cli.output import progress_bar, say
 from trident_core.domain.errors import InputError
 from trident_core.domain.text import counted
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.rows import ReadOptions
 from trident_core.exchange.writing import write_records
 
-if TYPE_CHECKING:
-    from trident_core.project.store import Project
-
-Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A file or folder of posts.")]
-ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT")]
+InputPath = Annotated[Path, typer.Argument(metavar="INPUT", help="A file or folder of posts.")]
 
 
 def score(
-    source: Input,
+    source: InputPath,
     output: Output,
     options: ReadOptions,
     runner: Runner,
@@ -57,23 +53,14 @@ def score(
 
 
 def convert(
-    source: Input, output: Output, options: ReadOptions, format_name: Format = None
+    source: InputPath, output: Output, options: ReadOptions, format_name: Format = None
 ) -> None:
     """Rewrite posts and labels in another format."""
     if output.resolve() == source.resolve():
         raise InputError(f"{output.name} is the input. Choose another name for the output.")
-    notes = write_records(Source.of_file(source, options).records, output, format_name)
+    notes = write_records(Input.of_file(source, options).records, output, format_name)
     for note in (f"Wrote {output}.", *notes):
         say(note)
-
-
-def _open(path: Path, create: bool = False) -> "Project":
-    from trident_core.project.database import is_encrypted
-    from trident_core.project.store import Project
-
-    return Project(
-        path, passphrase_for(path, create) if create or is_encrypted(path) else None, create
-    )
 
 
 def import_(
@@ -90,8 +77,8 @@ def import_(
     """Add posts and labels to a project, making it if it is new."""
     from trident_core.project.importing import RowsRefusedError, import_posts
 
-    new, source = not path.exists(), Source.of_file(file, options)
-    project = _open(path, create=new)
+    new, source = not path.exists(), Input.of_file(file, options)
+    project = open_project(path, create=new)[0]
     try:
         with project, progress_bar("Importing") as progress:
             report = import_posts(
@@ -142,7 +129,7 @@ def export(
     from trident_core.project import exporting
     from trident_core.project.sources import find_source
 
-    with _open(path) as project, progress_bar("Exporting") as progress:
+    with open_project(path)[0] as project, progress_bar("Exporting") as progress:
         source = find_source(project, labels) if labels else None
         redaction = Redaction(no_text, pseudonymise, mask)
         request = exporting.ExportRequest(

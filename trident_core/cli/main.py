@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from trident_core import __version__
-from trident_core.cli import files, measuring, models
+from trident_core.cli import files, measuring, models, team
 from trident_core.cli.options import with_groups
 from trident_core.cli.output import say
 from trident_core.domain.errors import TridentError
@@ -24,12 +24,16 @@ for _command in (
     files.import_,
     files.export,
     files.convert,
+    team.split,
+    team.merge,
+    team.report,
     models.train,
     models.ablate,
     models.download,
     models.doctor,
 ):
-    app.command(_command.__name__.rstrip("_"))(with_groups(_command))
+    _parser = team.ManyNames if _command is team.split else None
+    app.command(_command.__name__.rstrip("_"), cls=_parser)(with_groups(_command))
 
 
 @app.callback(invoke_without_command=True)

@@ -10,7 +10,7 @@ from trident_core.cli.options import AsJson
 from trident_core.cli.output import print_json, print_table, say
 from trident_core.domain.errors import InputError
 from trident_core.domain.text import counted
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import ReadOptions
 from trident_core.metrics import tables
 from trident_core.metrics.agreement import measure_agreement
@@ -20,7 +20,7 @@ from trident_core.metrics.tally import Answer, Tally, assessed_ids
 
 
 def _answers(path: Path, options: ReadOptions) -> dict[str, Answer]:
-    answers = {post: Answer.of(r) for post, r in Source.of_file(path, options).by_id().items()}
+    answers = {post: Answer.of(r) for post, r in Input.of_file(path, options).by_id().items()}
     if not assessed_ids(answers):
         raise InputError(f"{path.name}: no post in it has labels.")
     return answers

@@ -12,7 +12,7 @@ from trident_core.batch.runners import Runner
 from trident_core.cli.options import AsJson
 from trident_core.cli.output import print_json, print_table, say
 from trident_core.domain.errors import InputError, TridentError
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import ReadOptions
 
 Work = Annotated[
@@ -55,7 +55,7 @@ def train(
         from trident_core.training.recipe import load_recipe
 
         loaded = load_recipe(recipe)
-        sources = [Source.of_file(path, options) for path in data]
+        sources = [Input.of_file(path, options) for path in data]
         from trident_core.training import pipeline
         from trident_core.training.ablation import work_folder_of
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -15,6 +15,10 @@ from trident_core.batch.runners import Runner
 from trident_core.domain.errors import InputError, PassphraseError
 from trident_core.exchange.rows import ReadOptions
 
+if TYPE_CHECKING:
+    from trident_core.project.store import Project
+
+ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 Format = Annotated[
     str | None,
@@ -140,6 +144,15 @@ def passphrase_for(path: Path, new: bool = False) -> str:
             f"Passphrase for {path.name}", hide_input=True, confirmation_prompt=new, err=True
         )
     )
+
+
+def open_project(path: Path, create: bool = False) -> "tuple[Project, str | None]":
+    """The project, and the passphrase that opened it."""
+    from trident_core.project.storage.database import is_encrypted
+    from trident_core.project.store import Project
+
+    passphrase = passphrase_for(path, create) if create or is_encrypted(path) else None
+    return Project(path, passphrase, create), passphrase
 
 
 def user_name() -> str:

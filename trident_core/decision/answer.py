@@ -19,7 +19,7 @@ ROUTER = "router"
 
 
 @dataclass(frozen=True)
-class Readings:
+class RawScores:
     """What the members made of one post. Taggers and router run only when they are asked."""
 
     levels: Mapping[str, Floats]
@@ -58,7 +58,7 @@ def blends(
     )
 
 
-def decide(text: str, readings: Readings, policy: Policy) -> Prediction:
+def decide(text: str, readings: RawScores, policy: Policy) -> Prediction:
     blended, blended_timing = blends(readings.levels, readings.timings, policy)
     chances = calibrated(blended, policy.temperature, policy.level_bias)
     level = cheapest_level(chances, policy)

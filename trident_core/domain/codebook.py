@@ -3,6 +3,7 @@
 import hashlib
 import tomllib
 import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -42,7 +43,7 @@ class Timing(IntEnum):
 
 @dataclass(frozen=True)
 class Entry:
-    """One level or factor of the codebook."""
+    """One level, timing or factor of the codebook."""
 
     name: str
     definition: str
@@ -52,41 +53,78 @@ class Entry:
     close_calls: tuple[str, ...] = ()
 
 
-_SOURCE = tomllib.loads(asset_path("codebook.toml").read_text(encoding="utf-8"))
-
-LEVEL_ENTRIES = tuple(
-    Entry(**{**entry, "close_calls": tuple(entry["close_calls"])}) for entry in _SOURCE["levels"]
-)
-FACTOR_ENTRIES = tuple(Entry(**entry) for entry in _SOURCE["factors"])
-TIMING_ENTRIES = tuple(Entry(**entry) for entry in _SOURCE["timings"])
-EVIDENCE_RULE: str = _SOURCE["evidence"]
-ENTRIES = {entry.name: entry for entry in LEVEL_ENTRIES + FACTOR_ENTRIES}
-FACTORS = tuple(entry.name for entry in FACTOR_ENTRIES)
-FACTOR_INDEX = {name: index for index, name in enumerate(FACTORS)}
-
-# Only names and their order count, so that better wording does not orphan a bundle.
-FINGERPRINT = hashlib.sha256("\n".join(ENTRIES).encode()).hexdigest()[:16]
-
-
-def loose(name: str) -> str:
+def name_key(name: str) -> str:
     """A name without the case, spacing and punctuation that typists vary."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
-_LEVELS = {loose(level.label): level for level in Level} | {"behaviour": Level.BEHAVIOR}
-_FACTORS = {loose(key): entry.name for entry in FACTOR_ENTRIES for key in (entry.name, entry.code)}
+_LEVELS = {name_key(level.label): level for level in Level} | {"behaviour": Level.BEHAVIOR}
 
 
 def find_level(name: str) -> Level | None:
-    return _LEVELS.get(loose(name))
+    return _LEVELS.get(name_key(name))
 
 
 def find_timing(name: str) -> Timing | None:
-    return Timing.__members__.get(loose(name).upper())
+    return Timing.__members__.get(name_key(name).upper())
 
 
-def find_factor(name: str) -> str | None:
-    return name if name in FACTOR_INDEX else _FACTORS.get(loose(name))
+@dataclass(frozen=True)
+class Codebook:
+    """The wording of the levels and timings, which are fixed, and the factors, which are not."""
+
+    levels: tuple[Entry, ...]
+    timings: tuple[Entry, ...]
+    factors: tuple[Entry, ...]
+    evidence: str
+
+    @classmethod
+    def from_toml(cls, text: str) -> "Codebook":
+        source = tomllib.loads(text)
+        levels, timings, factors = (
+            tuple(
+                Entry(**{**entry, "close_calls": tuple(entry.get("close_calls", ()))})
+                for entry in source[kind]
+            )
+            for kind in ("levels", "timings", "factors")
+        )
+        return cls(levels, timings, factors, source["evidence"])
+
+    @cached_property
+    def factor_names(self) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self.factors)
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        """The levels and factors, by name."""
+        return {entry.name: entry for entry in self.levels + self.factors}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """What a bundle names. Only names and order count, so better wording orphans none."""
+        return hashlib.sha256("\n".join(self.entries).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _factor_by_key(self) -> dict[str, str]:
+        return {name_key(key): e.name for e in self.factors for key in (e.name, e.code)}
+
+    def find_factor(self, name: str) -> str | None:
+        return name if name in self.factor_names else self._factor_by_key.get(name_key(name))
+
+    def factor_mask(self, names: Iterable[str] | None) -> int:
+        """Factors as bits, by their place in this codebook."""
+        return sum(1 << self.factor_names.index(name) for name in names or ())
+
+    def factors_in(self, mask: int) -> tuple[str, ...]:
+        return tuple(name for bit, name in enumerate(self.factor_names) if mask >> bit & 1)
+
+
+# What a new project stores, and what bundles are trained for. Anything that shows or reads a
+# project's labels takes the project's own codebook instead.
+BUILT_IN = Codebook.from_toml(asset_path("codebook.toml").read_text(encoding="utf-8"))
+# The shared task's 24: a bundle's outputs, and what the composite is measured over.
+FACTORS = BUILT_IN.factor_names
+FACTOR_INDEX = {name: index for index, name in enumerate(FACTORS)}
 
 
 def timing_to_fit(level: Level | None, timing: Timing | None) -> Timing | None:

@@ -8,6 +8,7 @@ from trident_core.domain.codebook import FACTOR_INDEX, Level, Timing
 
 _LEVELS = tuple(Level)
 CAUTION = "caution"
+FAILURE = "The model failed on this post"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,10 @@ class Span:
         return cls(data["text"], data["start"], data["end"])
 
 
+def _factor_order(name: str) -> tuple[int, str]:
+    return FACTOR_INDEX.get(name, len(FACTOR_INDEX)), name
+
+
 def _in_order(spans: tuple[Span, ...]) -> tuple[Span, ...]:
     if len(spans) == 1:
         return spans
@@ -62,7 +67,7 @@ class Labels:
         if self.evidence:
             object.__setattr__(self, "evidence", _in_order(self.evidence))
         if self.factors:
-            ordered = tuple(sorted(set(self.factors), key=FACTOR_INDEX.__getitem__))
+            ordered = tuple(sorted(set(self.factors), key=_factor_order))
             object.__setattr__(self, "factors", ordered)
         if self.factor_evidence:
             shown = self.factor_evidence
@@ -74,12 +79,32 @@ class Labels:
         return any(layer is not None for layer in self._layers)
 
     @property
+    def summary(self) -> str:
+        """Level and timing in a few words, such as "Attempt (past)"."""
+        timing = self.timing.label if self.timing else ""
+        if self.level is None:
+            return f"timing {timing}" if timing else "no level"
+        return f"{self.level.label} ({timing})" if timing else self.level.label
+
+    @property
     def _layers(self) -> tuple[object, ...]:
         return self.level, self.timing, self.evidence, self.factors
 
-    def same_decision(self, other: "Labels") -> bool:
-        """Equal in all that is scored; the sentences behind factors may differ."""
-        return self._layers == other._layers
+    def agrees_with(self, other: "Labels") -> bool:
+        """Equal in every layer that both assessed; the sentences behind factors may differ."""
+        pairs = zip(self._layers, other._layers, strict=True)
+        return all(mine == theirs or None in (mine, theirs) for mine, theirs in pairs)
+
+    def over(self, under: "Labels") -> "Labels":
+        """These layers, and those of `under` wherever these were not assessed."""
+        factors = under if self.factors is None else self
+        return Labels(
+            under.level if self.level is None else self.level,
+            under.evidence if self.evidence is None else self.evidence,
+            factors.factors,
+            factors.factor_evidence,
+            under.timing if self.timing is None else self.timing,
+        )
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {}
@@ -145,6 +170,11 @@ class Prediction:
     raises: tuple[Raise, ...] = ()
     error: str | None = None
     timing_probabilities: tuple[float, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        """The fault lay with the machine and not the post, so another try may work."""
+        return self.error is not None and self.error.startswith(FAILURE)
 
     @property
     def severe_chance(self) -> float | None:

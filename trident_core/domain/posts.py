@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from trident_core.domain.annotations import Annotation
+from trident_core.domain.followups import Action
 from trident_core.domain.labels import Labels, Prediction
 
-GOLD = "gold"
-MODEL = "model"
 MAX_POST_CHARACTERS = 200_000
 
 
@@ -32,8 +32,8 @@ class Post:
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
-    def source(self) -> str:
-        """The data set that a training post came from, if its file says."""
+    def data_set(self) -> str:
+        """Where a training post came from: its file's `source` column, if there is one."""
         return str(self.extra.get("source", ""))
 
     @property
@@ -43,27 +43,20 @@ class Post:
 
 
 @dataclass(frozen=True, slots=True)
-class Annotation:
-    """One person's labels for a post, as they stood at one time."""
-
-    rater: str
-    labels: Labels
-    status: str = "confirmed"
-    note: str = field(default="", repr=False)
-    time: datetime | None = None
-    blind: bool = False
-    seconds: float | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class Record:
-    """A post with the file's own labels, a model's answer, and named raters' annotations."""
+    """A post with the file's own labels, a model's answer, and named raters' annotations.
+
+    In an exported queue the first annotation is what stands, and the flags are the post's.
+    """
 
     post: Post
     labels: Labels = field(default_factory=Labels)
     prediction: Prediction | None = None
     annotations: tuple[Annotation, ...] = ()
     model: str = ""
+    actions: tuple[Action, ...] = ()
+    differing: bool = False
+    raised: bool = False
 
     @property
     def answer(self) -> Labels:
@@ -71,6 +64,7 @@ class Record:
         if self.labels.assessed:
             return self.labels
         if self.annotations:
-            assessed = (each.labels for each in self.annotations if each.labels.assessed)
+            finished = (each.labels for each in self.annotations if not each.status.unfinished)
+            assessed = (labels for labels in finished if labels.assessed)
             return next(assessed, self.labels)
         return self.prediction.labels if self.prediction else self.labels

@@ -1,37 +1,27 @@
-"""What a clinician needs beyond a label: whom to look at first, and what was done."""
+"""Why a post stands where it does in the queue, and which calm ones deserve a second look."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from enum import StrEnum
 
+from trident_core.domain.case import Case
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.labels import Prediction
 
-# An Indicator post gets a second look from this chance of being higher. The cuts are fixed,
-# not fitted; each bundle measures what they give.
-SENSITIVITIES = {"low": 0.3, "balanced": 0.12, "high": 0.05}
-DEFAULT_SENSITIVITY = "balanced"
 CLOSE_CALL_MARGIN = 0.2
 NOTABLE_EMERGENCY = 0.03
-ACTIONS = ("no action", "monitor", "second opinion", "escalated", "resolved")
-OPEN_ACTIONS = ("monitor", "second opinion", "escalated")
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
-    post_id: str
-    kind: str
-    by: str
-    time: datetime
-    owner: str = ""
-    due: datetime | None = None
-    note: str = field(default="", repr=False)
+class Sensitivity(StrEnum):
+    LOW = "low"
+    BALANCED = "balanced"
+    HIGH = "high"
 
     @property
-    def is_open(self) -> bool:
-        return self.kind in OPEN_ACTIONS
+    def threshold(self) -> float:
+        """An Indicator post gets a second look from this chance of being higher.
 
-    def overdue(self, at: datetime) -> bool:
-        return self.is_open and self.due is not None and self.due < at
+        These are fixed, not fitted; each bundle measures what they give.
+        """
+        return {"low": 0.3, "balanced": 0.12, "high": 0.05}[self]
 
 
 def percent(chance: float) -> str:
@@ -39,9 +29,11 @@ def percent(chance: float) -> str:
     return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
-def needs_second_look(prediction: Prediction, cut: float) -> bool:
+def needs_second_look(prediction: Prediction, sensitivity: Sensitivity) -> bool:
     chances = prediction.probabilities
-    return prediction.labels.level == Level.INDICATOR and bool(chances) and 1 - chances[0] >= cut
+    if prediction.labels.level != Level.INDICATOR or not chances:
+        return False
+    return 1 - chances[Level.INDICATOR] >= sensitivity.threshold
 
 
 def close_call(prediction: Prediction) -> Level | None:
@@ -58,7 +50,7 @@ def _suggestion(prediction: Prediction, level: Level) -> str:
     emergency = f"{percent(chances[Timing.NOW])} chance of an emergency" if chances else ""
     if timing is Timing.NOW:
         reason = f": a {emergency}" if emergency else ""
-        return f"Urgent, so it is near the top{reason}. The model suggests {level.label}."
+        return f"Urgent{reason}. The model suggests {level.label}."
     if chances and chances[Timing.NOW] >= NOTABLE_EMERGENCY:
         return f"The model suggests {level.label}, moved up by a {emergency}."
     if timing is Timing.PAST:
@@ -66,8 +58,8 @@ def _suggestion(prediction: Prediction, level: Level) -> str:
     return f"The model suggests {level.label}."
 
 
-def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> str:
-    """In words, why a post stands where it does in the queue."""
+def explain(prediction: Prediction | None, sensitivity: Sensitivity, quote: bool = True) -> str:
+    """In words, where the model's answer alone puts a post."""
     if prediction is None:
         return "Not scored yet. You can read and decide without the model."
     level, severe = prediction.labels.level, prediction.severe_chance
@@ -76,7 +68,7 @@ def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> st
     parts = [_suggestion(prediction, level)]
     if severe is not None:
         parts.append(f"Its chance of Behavior or Attempt is {percent(severe)}.")
-    if needs_second_look(prediction, cut):
+    if needs_second_look(prediction, sensitivity):
         parts.append(
             f"Second look: a {percent(1 - prediction.probabilities[0])} chance of a higher level."
         )
@@ -91,5 +83,24 @@ def explain(prediction: Prediction | None, cut: float, quote: bool = True) -> st
                 f"Raised to {step.level.label} by the {step.stage.replace(':', ' for')}{words}."
             )
     if level == Level.INDICATOR:
+        parts.append("Indicator does not mean safe.")
+    return " ".join(parts)
+
+
+def explain_case(case: Case, sensitivity: Sensitivity, quote: bool = True) -> str:
+    """A person's level and timing count in place of the model's, and a draft can only lift."""
+    decided, shown, parts = case.standing.labels, case.labels, []
+    if not decided.assessed and not case.raised.assessed:
+        return explain(case.prediction, sensitivity, quote)
+    if case.raised.assessed:
+        parts.append(f"Moved up as {case.raised.summary}, which is not confirmed.")
+    if shown.timing is Timing.NOW:
+        by = "the model suggests" if decided.timing is None else "a person gave"
+        parts.append(f"Urgent: {by} the timing now.")
+    if decided.assessed:
+        parts.append(f"A person's {decided.summary} sets its place in the queue.")
+    if case.suggested.level is not None:
+        parts.append(f"The model suggests {case.suggested.summary}.")
+    if shown.level is Level.INDICATOR:
         parts.append("Indicator does not mean safe.")
     return " ".join(parts)

@@ -1,27 +1,27 @@
 """A record in this product's own shape, nested for JSON or flat for tables."""
 
-import marshal
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pydantic_core
 
-from trident_core.domain.codebook import loose
+from trident_core.domain.codebook import name_key
 from trident_core.domain.labels import Labels, Span
-from trident_core.domain.posts import Annotation, Post, Record, iso
+from trident_core.domain.posts import Post, Record, iso
 from trident_core.domain.priority import priority_of
-from trident_core.exchange import columns
-from trident_core.exchange.label_cells import NONE, NOT_ASSESSED, join_phrases
+from trident_core.exchange.reviews import follow_up_fields, review_fields
+from trident_core.exchange.rows import Records
+from trident_core.exchange.tables import columns
+from trident_core.exchange.tables.label_cells import NONE, NOT_ASSESSED, join_phrases
 
-# Called once for each pass that a writer needs, so that no writer holds every record.
-Records = Callable[[], Iterable[Record]]
-MAX_KEPT_BYTES = 250_000_000
 WITHHELD = "\0withheld"  # the text of a post whose text is left out of an export
 
 _FIRST = ("id", "author", "time", "position", "text", *columns.LABEL_ROLES)
 COLUMN_ORDER = (
     *_FIRST,
     *columns.REVIEW_DETAILS,
+    *columns.FLAGS,
+    *columns.FOLLOW_UP,
     "priority",
     "model_level",
     "model_timing",
@@ -32,7 +32,7 @@ COLUMN_ORDER = (
     "probabilities",
 )
 _RESERVED = {
-    loose(name)
+    name_key(name)
     for name in (*_FIRST, *columns.LABEL_DETAILS, *columns.MODEL_COLUMNS, "probabilities")
 } - {"position", "classes", "timing"}
 
@@ -56,28 +56,17 @@ def post_fields(post: Post) -> dict[str, Any]:
 def with_extra(fields: dict[str, Any], post: Post) -> dict[str, Any]:
     """Adds the input's other columns, renaming any that would shadow one of ours."""
     for name, value in post.extra.items():
-        while name in fields or loose(name) in _RESERVED:
+        while name in fields or name_key(name) in _RESERVED:
             name = f"input_{name}"
         fields[name] = value
     return fields
-
-
-def _review_fields(annotation: Annotation) -> dict[str, Any]:
-    return {
-        "reviewer": annotation.rater or None,
-        "reviewed_at": annotation.time and iso(annotation.time),
-        "status": annotation.status,
-        "note": annotation.note,
-        "blind": annotation.blind,
-        "seconds": annotation.seconds,
-    }
 
 
 def nested(record: Record) -> dict[str, Any]:
     fields = post_fields(record.post)
     prediction, others = record.prediction, record.annotations
     if others and not record.labels.assessed:
-        fields |= others[0].labels.to_json() | _review_fields(others[0])
+        fields |= review_fields(record.post.id, others[0])
         others = others[1:]
     else:
         fields |= record.labels.to_json()
@@ -87,8 +76,10 @@ def nested(record: Record) -> dict[str, Any]:
         alone = not record.annotations and record.labels in (Labels(), prediction.labels)
         fields |= model if alone else {"model": model}
     if others:
-        fields["annotations"] = [each.labels.to_json() | _review_fields(each) for each in others]
-    return with_extra(fields, record.post)
+        fields["annotations"] = [review_fields(record.post.id, each) for each in others]
+    fields |= {"differing": True} if record.differing else {}
+    fields |= {"raised_unconfirmed": True} if record.raised else {}
+    return with_extra(fields | follow_up_fields(record.actions), record.post)
 
 
 def _label_cells(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
@@ -122,7 +113,13 @@ def flat(record: Record) -> dict[str, Any]:
 
 def ordered_columns(names: Iterable[str]) -> list[str]:
     """What a reader looks for first, then the input's own columns, then machine detail."""
-    detail = {*columns.LABEL_DETAILS, *columns.MODEL_DETAILS, *columns.MODEL_COLUMNS}
+    detail = {
+        *columns.LINKS,
+        "follow_up_log",
+        *columns.LABEL_DETAILS,
+        *columns.MODEL_DETAILS,
+        *columns.MODEL_COLUMNS,
+    }
     rank = {name: index for index, name in enumerate(COLUMN_ORDER)}
     return sorted(names, key=lambda n: rank.get(n, len(rank) + (n in detail))) or ["id", "text"]
 
@@ -132,17 +129,11 @@ def flat_table(
     row_of: Callable[[Record], dict[str, Any]] = flat,
     order: Callable[[Iterable[str]], list[str]] = ordered_columns,
 ) -> tuple[list[str], Iterator[dict[str, Any]]]:
-    """Columns and rows. The header needs a first pass; a small table is kept from it."""
+    """Columns and rows. The header needs a pass of its own."""
     names: dict[str, Any] = {}
-    kept: list[bytes] = []
-    size = 0
     for row in map(row_of, records()):
         names |= row
-        if size <= MAX_KEPT_BYTES:
-            kept.append(marshal.dumps(row))
-            size += len(kept[-1])
-    rows = map(marshal.loads, kept) if size <= MAX_KEPT_BYTES else map(row_of, records())
-    return order(names), rows
+    return order(names), map(row_of, records())
 
 
 def cell_text(value: Any) -> str:

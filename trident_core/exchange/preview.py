@@ -6,9 +6,9 @@ from itertools import islice
 
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
-from trident_core.exchange.columns import guess_roles
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import Problem
+from trident_core.exchange.tables.columns import guess_roles
 
 SCANNED_ROWS = 2_000
 SHOWN_ROWS = 30
@@ -30,7 +30,7 @@ class Preview:
         return len(self.records) + len(self.problems) < SCANNED_ROWS
 
 
-def preview(source: Source) -> Preview:
+def preview(source: Input) -> Preview:
     """As much as can be read: the columns are shown even when none holds the text."""
     seen = Preview()
     try:

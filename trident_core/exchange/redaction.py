@@ -30,7 +30,7 @@ def mask_contacts(text: str) -> str:
 
 @dataclass(frozen=True)
 class Redaction:
-    """Any of these also drops the input's other columns, which could hold anything."""
+    """Any of these also drops follow-ups and other columns, which could hold anything."""
 
     omit_text: bool = False
     pseudonymise: bool = False
@@ -51,15 +51,29 @@ class Redaction:
                 old, text=text[old.start : old.end] if old.placed else self._text(old.text)
             )
 
+        def keyed(uid: str) -> str:
+            """An imported annotation is named after its content, phrases included."""
+            hidden = uid and (self.omit_text or self.mask)
+            return hmac.digest(key, uid.encode(), "sha256").hex()[:32] if hidden else uid
+
         return Record(
             replace(post, text=WITHHELD if self.omit_text else text, author=author, extra={}),
             _map_spans(record.labels, span),
             record.prediction and _map_prediction(record.prediction, span),
             tuple(
-                replace(each, labels=_map_spans(each.labels, span), note=self._text(each.note))
+                replace(
+                    each,
+                    labels=_map_spans(each.labels, span),
+                    note=self._text(each.note),
+                    uid=keyed(each.uid),
+                    restates=keyed(each.restates),
+                    seen=frozenset(map(keyed, each.seen)),
+                )
                 for each in record.annotations
             ),
             record.model,
+            differing=record.differing,
+            raised=record.raised,
         )
 
     def _text(self, text: str) -> str:

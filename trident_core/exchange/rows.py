@@ -1,13 +1,15 @@
-"""What every format's reader takes and gives, and the limits that all of them keep."""
+"""What every format's reader and writer take and give, and the limits that all of them keep."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from trident_core.domain.codebook import BUILT_IN, Codebook
 from trident_core.domain.errors import InputError
+from trident_core.domain.posts import Record
 
 MAX_LINE_CHARACTERS = 8_000_000
 MAX_WHOLE_FILE_BYTES = 1_000_000_000
@@ -33,6 +35,20 @@ class ReadOptions:
     header: bool = True
     date_order: Literal["dmy", "mdy"] | None = None
     offsets: Literal["code-points", "utf-16"] | None = None
+    codebook: Codebook = BUILT_IN
+
+
+# Called once for each pass that a writer needs, so that no writer holds every record.
+Records = Callable[[], Iterable[Record]]
+
+
+@dataclass(frozen=True)
+class Output:
+    """What every format's writer takes."""
+
+    records: Records
+    path: Path
+    codebook: Codebook = BUILT_IN
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from trident_core.decision.policy import Policy
 from trident_core.decision.rules import RULES
 from trident_core.domain.assets import asset_path
-from trident_core.domain.codebook import FINGERPRINT
+from trident_core.domain.codebook import BUILT_IN, FACTORS, Codebook
 from trident_core.domain.errors import BundleError
 
 FORMAT_VERSION = 2
@@ -64,7 +64,7 @@ class Measured(BaseModel):
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     name: str
-    codebook: str = FINGERPRINT
+    codebook: str = BUILT_IN.fingerprint
     members: tuple[MemberSpec, ...]
     policy: Policy
     neutral_identity: bool = False
@@ -124,7 +124,7 @@ class Bundle:
                 raise BundleError(f"The model in {self.folder} is damaged: {name} {fault}.")
 
 
-def open_bundle(folder: Path | None = None) -> Bundle:
+def open_bundle(folder: Path | None = None, codebook: Codebook = BUILT_IN) -> Bundle:
     """Reads the manifest of a bundle, by default the one that ships. `verify` reads the rest."""
     folder = folder or asset_path("model")
     damaged = f"The model in {folder} is damaged: {MANIFEST}"
@@ -145,6 +145,8 @@ def open_bundle(folder: Path | None = None) -> Bundle:
         ) from None
     except (ValueError, KeyError, TypeError):
         raise BundleError(f"{damaged} cannot be read.") from None
-    if manifest.codebook != FINGERPRINT:
+    if manifest.codebook != BUILT_IN.fingerprint:
         raise BundleError(f"The model in {folder} was trained for another codebook.")
+    if not set(FACTORS) <= set(codebook.factor_names):
+        raise BundleError(f"The model in {folder} gives factors that this codebook lacks.")
     return Bundle(folder, manifest)

@@ -11,10 +11,10 @@ from tokenizers import Tokenizer
 
 from trident_core.decision.evidence import words_of
 from trident_core.decision.levels import Floats, most_severe, sigmoid, softmax
-from trident_core.domain.codebook import FACTOR_ENTRIES, LEVEL_ENTRIES, Level
+from trident_core.domain.codebook import BUILT_IN, Level
 from trident_core.domain.text import Range, sentences
 from trident_core.inference.bundle import MemberSpec
-from trident_core.inference.sessions import Session
+from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.windows import (
     Tokens,
     Window,
@@ -42,10 +42,10 @@ class Member:
     def __init__(self, spec: MemberSpec, folder: Path) -> None:
         self.spec = spec
         self.windower = Windower(Tokenizer.from_file(str(folder / spec.tokenizer)), spec.window)
-        self.sessions = [Session(folder / name) for name in spec.files]
+        self.models = [OnnxModel(folder / name) for name in spec.files]
 
 
-class Reading:
+class MemberView:
     """One member's view of one text. Each pass of the encoder is made once, when first needed."""
 
     def __init__(self, member: Member, text: str, position: int | None = None) -> None:
@@ -57,7 +57,9 @@ class Reading:
 
     def level(self) -> Floats:
         if self._kind == "level_entailment":
-            hints = [f"{self._marker} {definition_hint(entry)}".strip() for entry in LEVEL_ENTRIES]
+            hints = [
+                f"{self._marker} {definition_hint(entry)}".strip() for entry in BUILT_IN.levels
+            ]
             logits = np.stack([self._entailment(self._tokens, hint) for hint in hints], -1)
         else:
             logits = np.array([[out["level"] for out in model] for model in self._plain[1]])
@@ -75,7 +77,7 @@ class Reading:
     def factors(self) -> Floats:
         if self._kind == "three_head":
             return np.asarray(self._by_sentence.max(0))
-        hints = map(definition_hint, FACTOR_ENTRIES)
+        hints = map(definition_hint, BUILT_IN.factors)
         return np.array([self._entailment(self._tokens, hint).mean(0).max() for hint in hints])
 
     def factor_sentence(self, factor: int) -> Range:
@@ -84,7 +86,7 @@ class Reading:
             return self.sentences[0]
         if self._kind == "three_head":
             return self.sentences[int(self._by_sentence[:, factor].argmax())]
-        hint, windower = definition_hint(FACTOR_ENTRIES[factor]), self._member.windower
+        hint, windower = definition_hint(BUILT_IN.factors[factor]), self._member.windower
 
         def support(sentence: Range) -> float:
             tokens = windower.tokenize(self._text[slice(*sentence)])
@@ -137,7 +139,7 @@ class Reading:
 
     def _run(self, tokens: Tokens, hint: str) -> tuple[list[Window], list[Outputs]]:
         windows = self._member.windower.windows(tokens, hint)
-        return windows, [[each.run(w) for w in windows] for each in self._member.sessions]
+        return windows, [[each.run(w) for w in windows] for each in self._member.models]
 
     def _entailment(self, tokens: Tokens, hint: str) -> Floats:
         """Log-odds by model and window."""

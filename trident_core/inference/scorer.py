@@ -12,20 +12,20 @@ from typing import Protocol
 
 import numpy as np
 
-from trident_core.decision.answer import Readings, decide, spared_members
+from trident_core.decision.answer import RawScores, decide, spared_members
 from trident_core.decision.levels import Floats
 from trident_core.domain.codebook import FACTOR_INDEX, Level
 from trident_core.domain.errors import BundleError
-from trident_core.domain.labels import Prediction, Span
+from trident_core.domain.labels import FAILURE, Prediction, Span
 from trident_core.domain.posts import Post, Record
 from trident_core.domain.text import Range
 from trident_core.inference.bundle import Bundle
 from trident_core.inference.digest import digest
 from trident_core.inference.identity import without_identity
-from trident_core.inference.members import Member, Reading
+from trident_core.inference.members import Member, MemberView
 from trident_core.inference.screening import PARTLY_FOREIGN, has_foreign_sentence, why_unreadable
 
-Views = Callable[[str], Reading]
+Views = Callable[[str], MemberView]
 MAX_THREADS = 8
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class Scorer:
         except Exception as error:
             # An error's own words may quote the post.
             log.error("Scoring a post failed with %s", type(error).__name__)
-            return Prediction(error=f"The model failed on this post ({type(error).__name__}).")
+            return Prediction(error=f"{FAILURE} ({type(error).__name__}).")
 
     def score_all(self, posts: Iterable[Post], threads: int | None = None) -> Iterator[Record]:
         """Streams answers in the order of the posts."""
@@ -87,7 +87,7 @@ class Scorer:
             while waiting:
                 yield waiting.popleft().result()
 
-    def read(self, post: Post) -> Readings:
+    def read(self, post: Post) -> RawScores:
         """Every member's raw scores, from which calibration and ablation work."""
         return self._readings(post, self._views(post.text, post.position), spare=False)
 
@@ -95,7 +95,7 @@ class Scorer:
         """A post's sentences, and a vector for each, for heads that a site fits itself."""
         for member in self._members.values():
             if member.spec.vector_layer is not None:
-                reading = Reading(member, text)
+                reading = MemberView(member, text)
                 return reading.sentences, reading.sentence_vectors()
         raise BundleError("This model gives no sentence vectors.")
 
@@ -103,11 +103,11 @@ class Scorer:
         """Builds a member's reading when it is first asked for."""
 
         @cache
-        def whole(name: str) -> Reading:
-            return Reading(self._members[name], text, position)
+        def whole(name: str) -> MemberView:
+            return MemberView(self._members[name], text, position)
 
         @cache
-        def view(name: str) -> Reading:
+        def view(name: str) -> MemberView:
             spec = self._members[name].spec
             if not spec.digest_words:
                 return whole(name)
@@ -117,11 +117,11 @@ class Scorer:
             )
             parts = [text[start:end] for start, end in guide.sentences]
             chosen = digest(parts, guide.suspicion(), spec.digest_words, spec.gives_timing)
-            return Reading(self._members[name], chosen, position)
+            return MemberView(self._members[name], chosen, position)
 
         return view
 
-    def _readings(self, post: Post, view: Views, spare: bool = True) -> Readings:
+    def _readings(self, post: Post, view: Views, spare: bool = True) -> RawScores:
         policy, router = self._policy, self._router
         neutral = without_identity(post.text) if self._neutral_identity else post.text
         neutral_view = view if neutral == post.text else self._views(neutral, post.position)
@@ -139,7 +139,7 @@ class Scorer:
             np.isfinite(s).all() for each in (levels, timings, factors) for s in each.values()
         ):
             raise FloatingPointError  # the maximum of NaNs would read as Indicator
-        return Readings(
+        return RawScores(
             levels,
             factors,
             lambda name, level: view(name).word_scores(level),

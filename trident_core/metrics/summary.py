@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import ENTRIES, FACTOR_INDEX, Level, find_level
+from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, Level, find_level
 from trident_core.metrics.figures import Figure, Floats, ratio, share
 from trident_core.metrics.reliability import Bin, calibration_error, reliability_bins
 from trident_core.metrics.tally import SCORE_NAMES, Tally, class_counts, confusion_of, scores_of
@@ -149,5 +149,7 @@ def _classes(total: Floats, resampled: Floats) -> list[ClassRow]:
             else Figure(None, 0, "neither side gives it"),
             support,
         )
-        for name, (hit, support, called), samples in zip(ENTRIES, counts, spread, strict=True)
+        for name, (hit, support, called), samples in zip(
+            BUILT_IN.entries, counts, spread, strict=True
+        )
     ]

@@ -53,6 +53,20 @@ def confusion_table(summary: Summary) -> Table:
     )
 
 
+def reliability_table(summary: Summary) -> Table:
+    rows = [
+        [
+            f"{each.low:.0%} to {each.high:.0%}",
+            f"{len(each.ids):,}",
+            f"{each.accuracy:.0%}",
+            "█" * round(20 * each.accuracy),
+        ]
+        for each in summary.bins
+    ]
+    header = ["The model was this sure", "Posts", "Right", ""]
+    return Table("Reliability of the model's probabilities", header, rows)
+
+
 def timing_table(summary: Summary) -> Table:
     order = list(reversed(Timing))
     rows = [[a.label, *(str(summary.timing.confusion[a, b]) for b in order)] for a in order]

@@ -76,7 +76,7 @@ class Scale:
 def factor_matrix(labels: Sequence[Labels]) -> NDArray[np.bool_]:
     matrix = np.zeros((len(labels), _FACTORS), dtype=bool)
     for row, each in enumerate(labels):
-        for name in each.factors or ():
+        for name in FACTOR_INDEX.keys() & (each.factors or ()):
             matrix[row, FACTOR_INDEX[name]] = True
     return matrix
 

@@ -1,6 +1,5 @@
 """The trail of who did what and when. It holds facts, never content."""
 
-import uuid
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,16 +7,13 @@ from pathlib import Path
 from sqlalchemy import Connection, func, insert, select
 
 from trident_core.domain.files import replacing
+from trident_core.domain.history import new_uid
 from trident_core.domain.posts import iso, now
-from trident_core.exchange.delimited import write_table
-from trident_core.project.schema import audit, moment, posts, stamp
+from trident_core.exchange.formats.delimited import write_table
+from trident_core.project.storage.schema import audit, moment, posts, stamp
 from trident_core.project.store import Project
 
 COLUMNS = ("Time (UTC)", "Who", "Event", "Detail", "Post")
-
-
-def new_uid() -> str:
-    return uuid.uuid4().hex
 
 
 def record(db: Connection, by: str, event: str, detail: str, post: int | None = None) -> None:
@@ -28,6 +24,10 @@ def record(db: Connection, by: str, event: str, detail: str, post: int | None = 
 def log(project: Project, by: str, event: str, detail: str) -> None:
     with project.writing() as db:
         record(db, by, event, detail)
+
+
+def log_report(project: Project, by: str, title: str, with_text: bool) -> None:
+    log(project, by, "export", f"{title.lower()}, {'with' if with_text else 'without'} post text")
 
 
 def trail(project: Project, limit: int | None = None) -> Iterator[list[str]]:

@@ -25,7 +25,7 @@ def restore_backup(backup: Path, target: Path, passphrase: str | None, by: str) 
     """Copies a backup to a new project and checks every page. It never replaces a project."""
     if target.exists():
         raise ProjectError(f"{target.name} exists already. Restore under a new name.")
-    with replacing(target) as draft:
+    with replacing(target, is_project=True) as draft:
         shutil.copyfile(backup, draft)
     try:
         with Project(target, passphrase) as restored, restored.writing() as db:

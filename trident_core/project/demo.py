@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+from trident_core.domain.annotations import Annotation
 from trident_core.domain.assets import asset_path
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, timing_to_fit
 from trident_core.domain.files import replacing
-from trident_core.domain.labels import Labels
-from trident_core.domain.posts import GOLD, Annotation, now
-from trident_core.domain.triage import Action
-from trident_core.exchange.reading import Source
+from trident_core.domain.followups import Action, ActionKind
+from trident_core.domain.posts import now
+from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
-from trident_core.project.annotations import save_review
-from trident_core.project.followup import record_action
+from trident_core.project.annotations import append
 from trident_core.project.importing import import_posts
 from trident_core.project.store import Project
 
@@ -25,16 +25,17 @@ DEMO_REVIEWER = "Demo reviewer"
 def build_demo(path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
     if path.exists():
         Project(path, None).close()  # refuses if another window has it open
-    with replacing(path) as draft:
+    with replacing(path, is_project=True) as draft:
         draft.unlink()
         with Project(draft, None, create=True) as project:
             _fill(project, progress)
 
 
 def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
-    source = Source.of_file(asset_path("demo/posts.jsonl"))
+    source = Input.of_file(asset_path("demo/posts.jsonl"))
     import_posts(project, source, DEMO_REVIEWER)
     posts = [record.post for record in source.records()]
+    gold_of = {record.post.id: record.labels for record in source.records()}
     keys = dict(
         zip((post.id for post in posts), project.keys_of([p.id for p in posts]), strict=True)
     )
@@ -46,30 +47,32 @@ def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
     project.save_predictions(scorer.id, scored)
 
     team = json.loads(asset_path("demo/team.json").read_bytes())
-    for name, value in (("model", scorer.id), *team["site"].items()):
-        project.set_setting(name, value)
+    project.change_settings(model=scorer.id, **team["site"])
     for review in team["reviews"]:
         key = keys[review["post"]]
-        gold = project.case(key, None).annotations[GOLD].labels
+        gold = gold_of[review["post"]]
         level = Level[review["level"].upper()] if "level" in review else gold.level
-        labels = Labels(level, gold.evidence if level else (), gold.factors, gold.factor_evidence)
+        timing = timing_to_fit(level, gold.timing)
+        labels = replace(gold, level=level, evidence=gold.evidence if level else (), timing=timing)
         annotation = Annotation(
             review["by"],
             labels,
             note=review.get("note", ""),
             blind=review["blind"],
             seconds=review["seconds"],
+            suggested=scored[key].labels.level,
         )
-        save_review(project, key, annotation, scored[key].labels.level)
+        append(project, key, annotation, "confirmed")
     for each in team["actions"]:
         due = now() + timedelta(hours=each["due_in_hours"]) if "due_in_hours" in each else None
         action = Action(
-            each["post"],
-            each["kind"],
+            ActionKind(each["kind"]),
             each["by"],
             now() - timedelta(hours=20),
             each["owner"],
             due,
             each["note"],
         )
-        record_action(project, keys[each["post"]], action)
+        key = keys[each["post"]]
+        seen = frozenset(earlier.uid for earlier in project.case(key).actions)
+        append(project, key, replace(action, seen=seen), action.kind)

@@ -1,24 +1,44 @@
 """Removes an author from a project, beyond recovery."""
 
-from sqlalchemy import delete, insert, text
+from dataclasses import dataclass
+
+from sqlalchemy import delete, insert
 
 from trident_core.domain.text import counted
-from trident_core.project import audit, schema
+from trident_core.project import audit
 from trident_core.project.importing import erasure_marks
-from trident_core.project.store import Project, chunks
+from trident_core.project.settings import write_settings
+from trident_core.project.storage import schema, search
+from trident_core.project.storage.rows import chunks
+from trident_core.project.store import Project
+from trident_core.project.unfinished import Form
 
 
-def erase_posts(project: Project, keys: list[int], by: str) -> int:
-    """Takes the text, search entries, predictions, labels, notes and actions with them."""
+@dataclass(frozen=True)
+class Erasure:
+    posts: int
+    compacted: bool
+
+    def __str__(self) -> str:
+        unfinished = (
+            " The file could not be rewritten afterwards, perhaps for want of room, so traces may "
+            "remain in it. That is tried again whenever the project is opened."
+        )
+        return f"Erased {counted(self.posts, 'post')}.{'' if self.compacted else unfinished}"
+
+
+def erase_posts(project: Project, keys: list[int], by: str) -> Erasure:
+    """Takes all that belongs to the posts, or raises and takes nothing."""
     posts = [post for chunk in chunks(keys) for post in project.posts(chunk).values()]
     marks = [{"digest": mark} for post in posts for mark in erasure_marks(project, post)]
+    settings = project.settings.model_copy(update={"compaction_due": True})
     with project.writing() as db:
         db.execute(insert(schema.erased).prefix_with("OR IGNORE"), marks)
         for chunk in chunks(keys):
             db.execute(delete(schema.posts).where(schema.posts.c.key.in_(chunk)))
-        # Deleting from the index would only add a note that still spells the words.
-        db.execute(text("INSERT INTO search (search) VALUES ('rebuild')"))
+        db.execute(delete(schema.unfinished).filter_by(form=Form.PASTE.value))  # it could be theirs
+        search.rebuild_index(db)
+        write_settings(db, settings)
         audit.record(db, by, "erasure", f"one author, {counted(len(posts), 'post')}")
-    project.run_alone("VACUUM")
-    project.empty_log()
-    return len(posts)
+    project.settings = settings
+    return Erasure(len(posts), project.compact())

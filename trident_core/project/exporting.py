@@ -4,22 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqlalchemy import select
-
-from trident_core.domain.errors import InputError
+from trident_core.domain.annotations import Annotation, Status
+from trident_core.domain.case import Case
+from trident_core.domain.history import History
 from trident_core.domain.labels import Labels, Prediction
-from trident_core.domain.posts import GOLD, Annotation, Post, Record, iso
+from trident_core.domain.posts import Record
+from trident_core.domain.standing import stand
 from trident_core.domain.text import counted
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.writing import format_for, write_records
 from trident_core.project import audit
-from trident_core.project.bulk import fewer_collections
-from trident_core.project.database import EXTENSION
-from trident_core.project.schema import posts
-from trident_core.project.sources import LabelSource, labels_from, model_names
-from trident_core.project.store import ADJUDICATED, CONFIRMED, Case, Project, chunks
+from trident_core.project.sources import LabelSource, SourceKind, labels_from, model_names
+from trident_core.project.storage.rows import chunks
+from trident_core.project.store import Project
 
-UNREVIEWED = Annotation("", Labels(), "unreviewed")
+UNREVIEWED = Annotation("", Labels(), Status.UNREVIEWED)
 
 
 @dataclass(frozen=True)
@@ -34,39 +33,40 @@ class ExportRequest:
     redaction: Redaction = Redaction()  # noqa: RUF009 (frozen)
 
 
-def _with_follow_up(case: Case) -> Post:
-    """The latest action, as columns. Like the input's other columns, any redaction drops them."""
-    if not case.actions:
-        return case.post
-    action = case.actions[-1]
-    cells = {
-        "follow_up": action.kind,
-        "follow_up_owner": action.owner,
-        "follow_up_due": action.due and iso(action.due),
-        "follow_up_note": action.note,
-    }
-    return replace(case.post, extra={**case.post.extra, **cells})
+def _annotations(case: Case) -> list[Annotation]:
+    """What stands, then each source's own last word: enough to give the same standing elsewhere."""
+    standing, history = case.standing, case.history
+    finished = [each for source in case.sources for each in history.finished_of(source)]
+    heads = [each for source in case.sources for each in history.heads_of(source)]
+    listed = [*standing.decisions, *standing.levelless, *standing.differing]
+    listed += [*sorted(finished, key=lambda each: not each.is_decision), *standing.drafts, *heads]
+    if len(history.newest) > 1 and stand(map(history.portable, listed)).differing != tuple(
+        map(history.portable, standing.differing)
+    ):
+        listed += [each for each in history.newest if each.is_decision]
+    return list({each.uid: history.portable(each) for each in listed}.values())
 
 
-def _queue_record(case: Case, model: str, by: str) -> Record:
-    """First the exporter's decision or else the standing one. A draft shows only its note."""
-    done, unfinished, gold = [], [], []
-    for source, each in sorted(case.annotations.items()):
-        if each.status in (CONFIRMED, ADJUDICATED) and (
-            source != GOLD or each.status == ADJUDICATED
-        ):
-            done.append(each)
-        elif source == GOLD:
-            gold.append(replace(each, status=GOLD, time=None))
-        else:
-            unfinished.append(replace(each, labels=Labels()))
-    decision = next((each for each in case.decisions if each.rater == by), case.decision)
-    done.sort(key=lambda each: each is not decision)
-    if len(done) == 1 and gold and gold[0].labels == done[0].labels:
-        gold = []  # importing the row makes its only labels gold again
-    listed = (*done, *gold, *unfinished) or (UNREVIEWED,)
-    named = model if case.prediction else ""
-    return Record(_with_follow_up(case), Labels(), case.prediction, listed, named)
+def _queue_record(case: Case, model: str) -> Record:
+    standing, listed = case.standing, _annotations(case)
+    statuses = [each.status for each in listed]
+    if statuses == [Status.CONFIRMED, Status.GOLD] and listed[0].labels == listed[1].labels:
+        del listed[1]  # importing the row makes its only labels gold again
+    if standing.decision and standing.labels != listed[0].labels:
+        listed.insert(0, replace(listed[0], labels=standing.labels))
+    actions = History(case.actions).live
+    return Record(
+        case.post,
+        Labels(),
+        case.prediction,
+        tuple(
+            replace(a, time=None) if a.status is Status.GOLD else a for a in listed or [UNREVIEWED]
+        ),
+        model if case.prediction else "",
+        tuple(sorted(actions, key=lambda action: action is not standing.action)),
+        differing=bool(standing.differing) or standing.actions_differ,
+        raised=case.raised.assessed,
+    )
 
 
 def _source_records(project: Project, source: LabelSource, keys: Sequence[int]) -> Iterator[Record]:
@@ -75,7 +75,7 @@ def _source_records(project: Project, source: LabelSource, keys: Sequence[int]) 
     for key in keys:
         if isinstance(each := given.get(key), Prediction):
             yield Record(found[key], prediction=each, model=source.model)
-        elif each and source.kind == "rater":
+        elif each and source.kind is SourceKind.RATER:
             yield Record(found[key], annotations=(each,))
         elif each:
             yield Record(found[key], each.labels)
@@ -89,12 +89,7 @@ def export(
 ) -> tuple[int, list[str]]:
     """The number of posts written, and notes on what the format could not hold."""
     format_name = format_for(request.path, request.format)
-    if request.path.suffix == EXTENSION or request.path.resolve() == project.path:
-        raise InputError(f"{request.path.name} is a project's name. Choose another for the export.")
-    keys = request.keys
-    if keys is None:
-        with project.reading() as db:
-            keys = db.scalars(select(posts.c.key).order_by(posts.c.key)).all()
+    keys = project.all_keys() if request.keys is None else request.keys
     model = next(iter(model_names(project)), "")
     written = 0
 
@@ -107,17 +102,16 @@ def export(
             else:
                 cases = project.cases(chunk, model)
                 found = [
-                    _queue_record(c, model, by)
+                    _queue_record(c, model)
                     for c in cases
-                    if c.decision or not request.reviewed_only
+                    if c.standing.decision or not request.reviewed_only
                 ]
             yield from (request.redaction.apply(record, project.secret) for record in found)
             count += len(found)
             progress(seen := seen + len(chunk), len(keys))
         written = count
 
-    with fewer_collections():
-        notes = write_records(records, request.path, format_name)
+    notes = write_records(records, request.path, format_name, project.codebook)
     if request.labels and written < len(keys):
         notes.append(f"Left out, for having no such labels: {len(keys) - written:,}.")
     what = f"labels of {request.labels.name}" if request.labels else "the queue"

@@ -1,38 +1,28 @@
 """Adds posts and labels to a project, in one transaction."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any
+from datetime import datetime
 
-from sqlalchemy import Connection, func, insert, select, text
+from sqlalchemy import Connection, func, insert, select
 
+from trident_core.domain.annotations import GOLD, Status
+from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import InputError
-from trident_core.domain.posts import GOLD, Annotation, Post, Record, now
+from trident_core.domain.posts import Post, Record, now
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import to_json
-from trident_core.exchange.reading import Source
 from trident_core.exchange.rows import Problem
-from trident_core.project import audit, schema
-from trident_core.project.annotations import annotation_row, check_rater_name, mark_heads
-from trident_core.project.bulk import fewer_collections, insert_rows
-from trident_core.project.schema import stamp
-from trident_core.project.store import (
-    ADJUDICATED,
-    CONFIRMED,
-    DRAFT,
-    SKIPPED,
-    Project,
-    chunks,
-    prediction_row,
-)
+from trident_core.project import audit
+from trident_core.project.admitting import admit
+from trident_core.project.annotations import check_rater_name
+from trident_core.project.storage import derived, rows, schema, search
+from trident_core.project.storage.schema import moment, stamp
+from trident_core.project.store import Project
 
 MAX_LISTED_PROBLEMS = 10_000
 CONFLICT = "a post with this id is already there, with other text. It was left as it is"
-_INDEX_WORDS = text(
-    "INSERT INTO search (rowid, id, author, text) SELECT * FROM searchable WHERE key > :indexed"
-)
 
 
 @dataclass
@@ -83,7 +73,6 @@ class PostAdder:
         self._project, self._db, self._report = project, db, report
         self._erased = set(db.scalars(select(schema.erased.c.digest)))
         self._last_key = db.scalar(select(func.max(schema.posts.c.key))) or 0
-        self._indexed = self._last_key
 
     def add(self, placed: Sequence[tuple[str, Post]]) -> list[int | None]:
         """The key of each post, or None for one that is erased or in conflict."""
@@ -110,11 +99,6 @@ class PostAdder:
             self._insert(new)
         return keys
 
-    def index_words(self) -> None:
-        """Makes the posts added since the last call searchable."""
-        self._db.execute(_INDEX_WORDS, {"indexed": self._indexed})
-        self._indexed = self._last_key
-
     def _insert(self, new: dict[int, Post]) -> None:
         self._report.added += len(new)
         heads = [
@@ -130,101 +114,67 @@ class PostAdder:
         bodies = [
             {"post": key, "text": p.text, "extra": to_json(p.extra)} for key, p in new.items()
         ]
-        insert_rows(self._db, schema.posts, heads)
-        insert_rows(self._db, schema.texts, bodies)
+        self._db.execute(insert(schema.posts), heads)
+        self._db.execute(insert(schema.texts), bodies)
+        search.index_posts_after(self._db, min(new) - 1)
 
 
-def _sources(record: Record, rater: str | None) -> dict[str, Annotation]:
-    """A row's only labels are gold, or the named rater's. Several raters keep their own names."""
-    sources: dict[str, Annotation] = {}
-    for each in record.annotations:
-        if each.rater == GOLD or each.status == ADJUDICATED:
-            sources[GOLD] = each
-        elif each.labels.assessed or each.status == SKIPPED or each.note:
-            status = each.status if each.status in (DRAFT, SKIPPED) else CONFIRMED
-            name = each.rater or "unnamed"
-            while name in sources:  # a tool can give two annotations one user
-                name += " (again)"
-            sources[check_rater_name(name)] = replace(each, status=status)
-    people = [name for name in sources if name != GOLD]
-    if record.labels.assessed:
-        sources[rater or GOLD] = Annotation(rater or GOLD, record.labels)
-    elif len(people) == 1 and rater:
-        sources[rater] = sources.pop(people[0])
-    elif len(people) == 1 and sources[people[0]].status == CONFIRMED:
-        sources.setdefault(GOLD, Annotation(GOLD, sources[people[0]].labels))
-    if GOLD in sources and record.annotations:
-        sources[GOLD] = Annotation(GOLD, sources[GOLD].labels, note=sources[GOLD].note)
-    return sources
+def _gold_time(db: Connection) -> datetime:
+    """One time for a whole import, after all earlier gold, since it numbers gold's versions."""
+    stored = schema.annotations.c
+    last = db.scalar(select(func.max(stored.time)).where(stored.source == GOLD)) or 0
+    return max(now(), moment(last + 1))
 
 
-def _add_labels(
+def _add_edits(
     db: Connection,
     keyed: Sequence[tuple[int, Record]],
     rater: str | None,
-    time: int,
+    gold_time: datetime,
+    codebook: Codebook,
     report: ImportReport,
 ) -> None:
-    stored = schema.annotations.c
-    query = select(
-        stored.uid,
-        stored.post,
-        stored.source,
-        stored.time,
-        stored.latest,
-        stored.labels,
-        stored.status,
-    )
-    earlier = db.execute(query.where(stored.post.in_([key for key, _ in keyed]))).all()
-    uids = {row.uid for row in earlier}
-    latest = {(row.post, row.source): row for row in earlier if row.latest}
-    rows: list[dict[str, Any]] = []
+    known = rows.load_annotations(db, [key for key, _ in keyed])
+    annotations, actions, changed = [], [], set()
     for key, record in keyed:
-        for source, annotation in _sources(record, rater).items():
-            when = stamp(annotation.time) if annotation.time else time
-            row = annotation_row(key, source, annotation, when, imported=True, by=source, uid="-")
-            # Named after its content, so an old file imported again cannot undo later work.
-            content = to_json([record.post.id, source, row["labels"], row["note"], row["status"]])
-            row["uid"] = hashlib.sha256(content.encode()).hexdigest()[:32]
-            before = latest.get((key, source))
-            same = (
-                before
-                and before.labels == row["labels"]
-                and (source == GOLD or before.status == row["status"])
-            )
-            if row["uid"] in uids or same:
-                continue
-            if before and (before.time < when or not annotation.time):
-                row |= {"parent": before.uid, "time": max(when, before.time + 1)}
-            uids.add(row["uid"])
-            rows.append(row)
-            report.labels[source] += 1
-    if rows:
-        insert_rows(db, schema.annotations, rows)
-        counts = Counter((row["post"], row["source"]) for row in rows)
-        mark_heads(db, {pair[0] for pair, count in counts.items() if count > 1 or pair in latest})
+        for each in admit(record, rater, known[key]):
+            known[key].append(each)
+            dated = replace(each, time=gold_time) if each.status is Status.GOLD else each
+            annotations.append(rows.annotation_row(key, dated))
+            report.labels[each.source] += 1
+            if each.status is not Status.GOLD:
+                changed.add(key)
+        for action in record.actions:
+            actions.append(rows.action_row(key, action))
+            changed.add(key)
+    for table, found in ((schema.annotations, annotations), (schema.actions, actions)):
+        if found:
+            db.execute(insert(table).prefix_with("OR IGNORE"), found)
+    derived.refresh(db, changed, codebook)
 
 
 def _add_predictions(
-    db: Connection, keyed: Iterable[tuple[int, Record]], report: ImportReport
+    db: Connection, keyed: Iterable[tuple[int, Record]], codebook: Codebook, report: ImportReport
 ) -> None:
     # Filed apart from this machine's own, which they must never pass for.
-    rows = [
-        prediction_row(
-            key, f"imported {record.model.removeprefix('imported ')}".strip(), record.prediction
+    found = [
+        rows.prediction_row(
+            key,
+            f"imported {record.model.removeprefix('imported ')}".strip(),
+            record.prediction,
+            codebook,
         )
         for key, record in keyed
         if record.prediction
     ]
-    if rows:
-        report.predictions += db.execute(
-            insert(schema.predictions).prefix_with("OR IGNORE"), rows
-        ).rowcount
+    if found:
+        statement = insert(schema.predictions).prefix_with("OR IGNORE")
+        report.predictions += db.execute(statement, found).rowcount
 
 
 def import_posts(
     project: Project,
-    source: Source,
+    given: Input,
     by: str,
     *,
     rater: str | None = None,
@@ -233,12 +183,11 @@ def import_posts(
 ) -> ImportReport:
     """Whole or not at all. `progress` may raise to cancel."""
     rater = None if rater is None or rater.casefold() == GOLD else check_rater_name(rater)
-    report, time, rows = ImportReport(), stamp(now()), 0
-    with fewer_collections(), project.writing() as db, ThreadPoolExecutor(1) as indexer:
-        adder = PostAdder(project, db, report)
-        indexing = indexer.submit(adder.index_words)
-        for chunk in chunks(source.entries()):
-            indexing.result()
+    given = given.using(replace(given.options, codebook=project.codebook))
+    report, done = ImportReport(), 0
+    with project.writing() as db:
+        adder, gold_time = PostAdder(project, db, report), _gold_time(db)
+        for chunk in rows.chunks(given.entries()):
             placed = []
             for entry in chunk:
                 if isinstance(entry, Problem):
@@ -247,14 +196,11 @@ def import_posts(
                     placed.append(entry)
             keys = adder.add([(place, record.post) for place, record in placed])
             keyed = [(key, record) for key, (_, record) in zip(keys, placed, strict=True) if key]
-            _add_labels(db, keyed, rater, time, report)
-            _add_predictions(db, keyed, report)
-            # SQLite indexes on another core while the next rows are parsed.
-            indexing = indexer.submit(adder.index_words)
-            progress(rows := rows + len(chunk))
-        indexing.result()
+            _add_edits(db, keyed, rater, gold_time, project.codebook, report)
+            _add_predictions(db, keyed, project.codebook, report)
+            progress(done := done + len(chunk))
         if report.refused and not skip_bad_rows:
-            raise RowsRefusedError(source.name, report)
+            raise RowsRefusedError(given.name, report)
         # A file's name can be an author's, and the trail outlives an erasure.
         audit.record(db, by, "import", str(report))
     return report

@@ -5,19 +5,21 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, insert, select, true
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, true, update
 
 from trident_core.domain.errors import InputError
+from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.domain.text import counted
-from trident_core.project import audit, schema
-from trident_core.project.annotations import check_rater_name, conflicts, mark_heads
-from trident_core.project.database import EXTENSION
+from trident_core.project import audit
+from trident_core.project.annotations import check_rater_name
 from trident_core.project.importing import ImportReport, PostAdder
-from trident_core.project.store import Project, chunks
+from trident_core.project.storage import derived, schema
+from trident_core.project.storage.rows import chunks, join_uids
+from trident_core.project.store import Project
 
-ASSIGNEE = "assignee"
-_SHARED_SETTINGS = ("secret", "protocol", "contacts", "sensitivity", "model")
+_SHARED_SETTINGS = ("secret", "codebook", "protocol", "contacts", "sensitivity", "model")
 
 
 def _amounts(posts: int, edits: int, actions: int) -> str:
@@ -67,7 +69,19 @@ def _copy_rows(
 ) -> int:
     found = source.execute(select(table).where(table.c.post.in_(list(keys)), only)).mappings()
     rows = [{**row, "post": keys[row["post"]]} for row in found]
+    if table is schema.actions:
+        _unite_pasts(target, rows)
     return target.execute(insert(table).prefix_with("OR IGNORE"), rows).rowcount if rows else 0
+
+
+def _unite_pasts(db: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Each copy of a format-1 project chained its own actions, so one action can have two pasts."""
+    actions = schema.actions.c
+    theirs = {row["uid"]: row["seen"] for row in rows}
+    known = select(actions.uid, actions.seen).where(actions.post.in_({row["post"] for row in rows}))
+    for uid, seen in db.execute(known).all():
+        if (both := join_uids({*seen.split(), *theirs.get(uid, "").split()})) != seen:
+            db.execute(update(schema.actions).where(actions.uid == uid).values(seen=both))
 
 
 def _copy(
@@ -87,8 +101,7 @@ def _copy(
         with source.reading() as reader:
             for table, only in tables.items():
                 added[table] += _copy_rows(reader, db, table, mapping, only)
-        mark_heads(db, mapping.values())
-        adder.index_words()
+        derived.refresh(db, mapping.values(), target.codebook)
         progress(done := done + len(chunk), len(keys))
     return report, added
 
@@ -107,7 +120,8 @@ def split_into_packets(
     """A packet holds no gold and nobody else's labels, so that the overlap is independent."""
     names = [check_rater_name(name) for name in people]
     paths = [
-        folder / (re.sub(r"[^\w -]", "_", f"{project.path.stem} - {n}") + EXTENSION) for n in names
+        folder / (re.sub(r"[^\w -]", "_", f"{project.path.stem} - {n}") + PROJECT_EXTENSION)
+        for n in names
     ]
     if not names or len({path.name.casefold() for path in paths}) < len(names):
         raise InputError("Name each colleague once.")
@@ -120,6 +134,8 @@ def split_into_packets(
             row.key: row.author
             for row in db.execute(select(schema.posts.c.key, schema.posts.c.author))
         }
+        erased = [dict(row) for row in db.execute(select(schema.erased)).mappings()]
+    shared = {name: getattr(project.settings, name) for name in _SHARED_SETTINGS}
     hands = deal({key: authors[key] for key in keys}, len(names), overlap)
 
     made: list[Path] = []
@@ -127,17 +143,15 @@ def split_into_packets(
         for name, path, hand in zip(names, paths, hands, strict=True):
             with Project(path, passphrase, create=True) as packet:
                 made.append(path)
-                for setting in _SHARED_SETTINGS:
-                    if (value := project.setting(setting)) is not None:
-                        packet.set_setting(setting, value)
-                packet.set_setting(ASSIGNEE, name)
-                packet.set_blind(name, blind)
+                packet.change_settings(**shared, assignee=name, blind=[name] if blind else [])
                 tables: dict[Table, ColumnElement[bool]] = {
                     schema.predictions: true(),
                     schema.actions: true(),
                     schema.annotations: schema.annotations.c.source == name,
                 }
                 with packet.writing() as db:
+                    if erased:
+                        db.execute(insert(schema.erased), erased)
                     _copy(project, packet, db, hand, tables, progress)
         audit.log(
             project,
@@ -163,7 +177,7 @@ def merge_packet(
     if path.resolve() == project.path:
         raise InputError("A project cannot be merged into itself.")
     tables = (schema.predictions, schema.annotations, schema.actions, schema.audit)
-    with Project(path, passphrase) as packet, project.writing() as db:
+    with Project(path, passphrase, borrowed=True) as packet, project.writing() as db:
         with packet.reading() as reader:
             keys = reader.scalars(select(schema.posts.c.key)).all()
             general = reader.execute(select(schema.audit).where(schema.audit.c.post.is_(None)))
@@ -176,4 +190,5 @@ def merge_packet(
         edits, acts = added[schema.annotations], added[schema.actions]
         if report.added or edits or acts:
             audit.record(db, by, "merge", _amounts(report.added, edits, acts))
-    return MergeReport(report.added, edits, acts, report.erased, len(conflicts(project)))
+        differing = db.scalar(select(func.count()).where(schema.standings.c.differing)) or 0
+    return MergeReport(report.added, edits, acts, report.erased, differing)

@@ -1,20 +1,28 @@
 """The sources of labels in a project: gold and its versions, models, and raters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from enum import StrEnum
 
-from pydantic_core import from_json
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
+from trident_core.domain.annotations import GOLD, MODEL, Annotation, Status
 from trident_core.domain.errors import InputError
-from trident_core.domain.labels import Labels, Prediction
-from trident_core.domain.posts import GOLD, MODEL, Annotation, Post
+from trident_core.domain.labels import Prediction
+from trident_core.domain.posts import Post
+from trident_core.domain.standing import Annotations
 from trident_core.metrics.tally import Answer
-from trident_core.project.schema import annotations, moment, posts, predictions
-from trident_core.project.store import CONFIRMED, Project, annotation_of
+from trident_core.project.storage import rows
+from trident_core.project.storage.schema import annotations, moment, posts, predictions, reviews
+from trident_core.project.store import Project
 
 _c = annotations.c
+
+
+class SourceKind(StrEnum):
+    GOLD = "gold"
+    MODEL = "model"
+    RATER = "rater"
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class LabelSource:
 
     name: str
     title: str
-    kind: Literal["gold", "model", "rater"]
+    kind: SourceKind
     until: int | None = None
 
     @property
@@ -35,7 +43,7 @@ def model_names(project: Project) -> list[str]:
     """The model last used comes first."""
     with project.reading() as db:
         names = db.scalars(select(predictions.c.model).distinct()).all()
-    current = project.setting("model")
+    current = project.settings.model
     return sorted(names, key=lambda name: (name != current, name.startswith("imported"), name))
 
 
@@ -45,19 +53,25 @@ def list_sources(project: Project) -> list[LabelSource]:
         times = db.scalars(
             select(_c.time).where(_c.source == GOLD).distinct().order_by(_c.time)
         ).all()
-        reviewed = select(_c.source).where(_c.latest, _c.status == CONFIRMED, _c.source != GOLD)
+        reviewed = select(reviews.c.rater).where(reviews.c.finished.is_not(None))
         raters = sorted(db.scalars(reviewed.distinct()))
     versions = [
-        LabelSource(f"{GOLD}@{n}", f"Gold, version {n} ({moment(time):%d %b %Y})", "gold", time)
+        LabelSource(
+            f"{GOLD}@{n}", f"Gold, version {n} ({moment(time):%d %b %Y})", SourceKind.GOLD, time
+        )
         for n, time in enumerate(times, 1)
     ]
     return [
-        *([LabelSource(GOLD, f"Gold (latest, version {len(times)})", "gold")] if times else []),
         *(
-            LabelSource(f"{MODEL}:{name}", f"Model {name}", "model")
+            [LabelSource(GOLD, f"Gold (latest, version {len(times)})", SourceKind.GOLD)]
+            if times
+            else []
+        ),
+        *(
+            LabelSource(f"{MODEL}:{name}", f"Model {name}", SourceKind.MODEL)
             for name in model_names(project)
         ),
-        *(LabelSource(name, name, "rater") for name in raters),
+        *(LabelSource(name, name, SourceKind.RATER) for name in raters),
         *reversed(versions),
     ]
 
@@ -74,39 +88,41 @@ def find_source(project: Project, name: str) -> LabelSource:
     return (exact + alike)[0]
 
 
-def _rows(project: Project, source: LabelSource, keys: Sequence[int] | None) -> Iterator[Row[Any]]:
-    """Later rows of a post supersede earlier ones."""
-    table = predictions if source.kind == "model" else annotations
-    query = select(table, posts.c.id, posts.c.author).join(posts)
-    if source.kind == "model":
-        query = query.where(predictions.c.model == source.model)
-    elif source.until is not None:
-        query = query.where(_c.source == GOLD, _c.time <= source.until).order_by(_c.time, _c.uid)
-    else:
-        query = query.where(_c.source == source.name, _c.latest)
-        query = query.where(_c.status == CONFIRMED) if source.kind == "rater" else query
-    with project.reading() as db:
-        yield from db.execute(query if keys is None else query.where(table.c.post.in_(keys)))
-
-
 def labels_from(
     project: Project, source: LabelSource, keys: Sequence[int]
 ) -> dict[int, Annotation | Prediction]:
-    if source.kind == "model":
-        return {
-            r.post: Prediction.from_json(from_json(r.body)) for r in _rows(project, source, keys)
-        }
-    return {row.post: annotation_of(row) for row in _rows(project, source, keys)}
+    """An annotation's `seen` is all of its past, so that it can travel alone."""
+    with project.reading() as db:
+        if source.kind is SourceKind.MODEL:
+            return dict(rows.load_predictions(db, keys, source.model))
+        name = GOLD if source.kind is SourceKind.GOLD else source.name
+        wanted = _c.source == name
+        if source.until is not None:
+            wanted &= _c.time <= source.until
+        query = select(annotations).where(_c.post.in_(keys), wanted | (_c.status == Status.UNDO))
+        by_post: dict[int, list[Annotation]] = {}
+        for row in db.execute(query).all():
+            by_post.setdefault(row.post, []).append(rows.annotation_of(row))
+    histories = {key: Annotations(found) for key, found in by_post.items()}
+    return {
+        key: history.portable(labels)
+        for key, history in histories.items()
+        if (labels := history.labels_of(name))
+    }
 
 
 def answers_from(project: Project, source: LabelSource) -> dict[str, Answer]:
+    with project.reading() as db:
+        listed = db.execute(select(posts.c.key, posts.c.id, posts.c.author)).all()
     answers = {}
-    for row in _rows(project, source, None):
-        group = Post(row.id, "", row.author).group
-        data = from_json(row.body if source.kind == "model" else row.labels)
-        data.pop("factor_evidence", None)  # no score reads it, and it is most of the work
-        if source.kind == "model":
-            answers[row.id] = Answer.of_prediction(Prediction.from_json(data), group)
-        else:
-            answers[row.id] = Answer(Labels.from_json(data), group)
+    for chunk in rows.chunks(listed):
+        given = labels_from(project, source, [row.key for row in chunk])
+        for key, name, author in chunk:
+            if each := given.get(key):
+                group = Post(name, "", author).group
+                answers[name] = (
+                    Answer.of_prediction(each, group)
+                    if isinstance(each, Prediction)
+                    else Answer(each.labels, group)
+                )
     return answers

@@ -99,7 +99,7 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
         ) from None
     recipe = Recipe.model_validate(audit["recipe"])
     held_out = HeldOut(scores["development"], scores["out_of_fold"])
-    posts = [each for each in scores[split] if recipe.data.weight_of(each.record.post.source)]
+    posts = [each for each in scores[split] if recipe.data.weight_of(each.record.post.data_set)]
     policy = calibrate(unfitted_policy(recipe), recipe, held_out)
     gold, whole = gold_answers(posts), predicted_answers(posts, policy)
 

@@ -56,7 +56,7 @@ def calibrate(policy: Policy, recipe: Recipe, held_out: HeldOut) -> Policy:
     decision, weight_of = recipe.decision, recipe.data.weight_of
     held_out = HeldOut(
         *(
-            [each for each in posts if weight_of(each.record.post.source)]
+            [each for each in posts if weight_of(each.record.post.data_set)]
             for posts in (held_out.development, held_out.out_of_fold)
         )
     )
@@ -90,7 +90,7 @@ def _fit_chances(
     levels, timings = [], []
     for each in posts:
         level, timing = blends(each.levels, each.timings, policy)
-        gold, weight = each.record.labels, weight_of(each.record.post.source)
+        gold, weight = each.record.labels, weight_of(each.record.post.data_set)
         if gold.level is not None:
             levels.append((level, int(gold.level), weight))
         if timing is not None and gold.timing is not None:

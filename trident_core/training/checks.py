@@ -7,8 +7,8 @@ from trident_core.domain.codebook import FACTORS, Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
 from trident_core.domain.text import counted
-from trident_core.exchange.parsing import Purpose
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
+from trident_core.exchange.tables.parsing import Purpose
 from trident_core.training.recipe import Recipe
 from trident_core.training.splits import Split, near_copies
 
@@ -17,7 +17,7 @@ STARVED_BELOW = 20
 MIN_TIMED_POSTS = 10
 
 
-def labelled_posts(sources: Sequence[Source]) -> tuple[list[Record], int]:
+def labelled_posts(sources: Sequence[Input]) -> tuple[list[Record], int]:
     """The posts that have text and a level, and how many do not."""
     by_id: dict[str, Record] = {}
     for source in sources:
@@ -67,7 +67,7 @@ def check_split(split: Split, recipe: Recipe) -> list[str]:
                 f"The {name} split is empty. The data needs more authors, or the recipe's shares "
                 "do not name its sources."
             )
-        if not any(recipe.data.weight_of(record.post.source) for record in side):
+        if not any(recipe.data.weight_of(record.post.data_set) for record in side):
             raise InputError(f"The recipe's mix gives no weight to any post of the {name} split.")
     lines = [
         f"{name}: {counted(len(side), 'post')} by {len({r.post.group for r in side}):,} authors"

@@ -29,14 +29,16 @@ def _position_scores(
     first, last = rows[0, -1], rows[-1, 0] + 1
 
     def against_positions(content: Tensor, project: nn.Module, columns: Tensor) -> Tensor:
-        # An exported model projects the whole table once, as it loads.
-        positions = (
-            project(table)[first:last] if torch.jit.is_tracing() else project(table[first:last])
-        )
+        if torch.onnx.is_in_onnx_export():
+            # An export projects the whole table once, as it loads. With three dimensions the
+            # product shares the tokens' 8-bit weights.
+            positions = project(table[None])[0, first:last]
+        else:
+            positions = project(table[first:last])
         positions = positions.view(-1, heads, width).permute(1, 2, 0) / (width * terms) ** 0.5
         scores = content.view(-1, heads, content.size(1), width) @ positions
         scores = scores.flatten(0, 1)
-        return scores.gather(-1, columns.expand(scores.size(0), -1, -1))
+        return torch.gather(scores, -1, columns.expand(scores.size(0), -1, -1))
 
     of_queries = against_positions(query, attention.key_proj, rows - first)
     of_keys = against_positions(key, attention.query_proj, rows.T - first)

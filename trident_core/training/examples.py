@@ -6,13 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import (
-    FACTOR_ENTRIES,
-    FACTOR_INDEX,
-    FACTORS,
-    LEVEL_ENTRIES,
-    Level,
-)
+from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, FACTORS, Level
 from trident_core.inference.windows import (
     Window,
     Windower,
@@ -57,7 +51,7 @@ def build_example(
         absent = [index for index, name in enumerate(FACTORS) if name not in sample.factors]
         hypotheses = sorted(FACTOR_INDEX[name] for name in shown_factors(sample))
         hypotheses += rng.sample(absent, min(fitting.negatives, len(absent)))
-        hints = [definition_hint(FACTOR_ENTRIES[index]) for index in hypotheses]
+        hints = [definition_hint(BUILT_IN.factors[index]) for index in hypotheses]
     elif fitting.kind == "tagger":
         if sample.level in (None, Level.INDICATOR) or not sample.evidence_known:
             return None
@@ -66,7 +60,7 @@ def build_example(
     elif sample.level is None:
         return None
     elif fitting.kind == "level_entailment":
-        hints = [f"{marker} {definition_hint(entry)}".strip() for entry in LEVEL_ENTRIES]
+        hints = [f"{marker} {definition_hint(entry)}".strip() for entry in BUILT_IN.levels]
 
     tokens = windower.tokenize(" ".join(sentence.text for sentence in sample.sentences))
     if not tokens.ids or not hints:

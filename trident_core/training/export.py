@@ -15,9 +15,9 @@ from safetensors.torch import load_model
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from trident_core.domain.codebook import ENTRIES
+from trident_core.domain.codebook import BUILT_IN
 from trident_core.domain.errors import TridentError
-from trident_core.inference.sessions import Session
+from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.windows import Window, Windower, definition_hint
 from trident_core.training.fitting import TOKENIZER_FILE, WEIGHTS
 from trident_core.training.networks import Network, ThreeHead, build_network
@@ -74,9 +74,12 @@ def _share_weights(path: Path) -> None:
     onnx.save(model, path)
 
 
+def _heads(path: Path) -> list[str]:
+    return [n.name for n in onnx.load(path).graph.node if not n.name.startswith("/encoder")]
+
+
 def _dynamic_8_bit(source: Path, target: Path) -> None:
     """Fastest. The reduced range keeps x86 processors without VNNI from saturating."""
-    heads = [n.name for n in onnx.load(source).graph.node if not n.name.startswith("/encoder")]
     quantize_dynamic(
         source,
         target,
@@ -84,16 +87,23 @@ def _dynamic_8_bit(source: Path, target: Path) -> None:
         per_channel=True,
         reduce_range=True,
         weight_type=QuantType.QInt8,
-        nodes_to_exclude=heads,
+        nodes_to_exclude=_heads(source),
     )
 
 
 def _blockwise_8_bit(source: Path, target: Path) -> None:
-    """As small, with float arithmetic: for encoders whose activations have outliers."""
+    """Activations get a scale for each block too, so an outlier spoils only its own block."""
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     logging.getLogger().setLevel(logging.WARNING)  # that import turns on every library's chatter
-    quantiser = MatMulNBitsQuantizer(onnx.load(source), bits=8, block_size=32, is_symmetric=True)
+    quantiser = MatMulNBitsQuantizer(
+        onnx.load(source),
+        bits=8,
+        block_size=128,
+        is_symmetric=True,
+        accuracy_level=4,
+        nodes_to_exclude=_heads(source),
+    )
     quantiser.process()
     onnx.save(quantiser.model.model, target)
 
@@ -145,7 +155,9 @@ def export(
     table = network.encoder.get_input_embeddings().weight.detach()
 
     windower = Windower(tokenizer, fitting.window)
-    hints = cycle(map(definition_hint, ENTRIES.values()) if "entailment" in fitting.kind else [""])
+    hints = cycle(
+        map(definition_hint, BUILT_IN.entries.values()) if "entailment" in fitting.kind else [""]
+    )
     windows = [windower.windows(windower.tokenize(text), next(hints))[0] for text in texts]
     with torch.no_grad():
         expected = [network(torch.tensor([w.ids]), torch.tensor([w.type_ids])) for w in windows]
@@ -159,7 +171,7 @@ def export(
     try:
         for method, quantise in METHODS.items():
             quantise(traced, folder / MODEL_FILE)
-            session = Session(folder / MODEL_FILE)
+            session = OnnxModel(folder / MODEL_FILE)
             agreement = _agreement(expected, [session.run(window) for window in windows])
             if agreement >= MIN_AGREEMENT:
                 _split_weights(folder / MODEL_FILE, name)

@@ -37,7 +37,7 @@ def data_fingerprint(records: Sequence[Record]) -> str:
                 r.post.id,
                 r.post.text,
                 r.post.position,
-                r.post.source,
+                r.post.data_set,
                 human_band(r.post),
                 r.labels.to_json(),
             )

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
-from trident_core.domain.codebook import FACTOR_ENTRIES, FACTORS, Level, Timing
+from trident_core.domain.codebook import BUILT_IN, FACTORS, Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.inference.windows import Windower, definition_hint
 from trident_core.training.deberta import trim_relative_attention
@@ -99,7 +99,7 @@ class ThreeHead(Network):
     @torch.no_grad()
     def start_from_definitions(self, windower: Windower) -> None:
         vectors = []
-        for entry in FACTOR_ENTRIES:
+        for entry in BUILT_IN.factors:
             window = windower.windows(windower.tokenize(definition_hint(entry)))[0]
             ids, types = torch.tensor([window.ids]), torch.tensor([window.type_ids])
             vectors.append(self.encode(ids, types, None).last_hidden_state[0].mean(0))

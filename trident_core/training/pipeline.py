@@ -19,10 +19,10 @@ from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Record, now
-from trident_core.exchange.reading import Source
+from trident_core.exchange.inputs import Input
 from trident_core.exchange.writing import write_records
 from trident_core.inference.bundle import CARD, MANIFEST, Bundle, Manifest, MemberSpec, file_hash
-from trident_core.inference.members import Member, Reading
+from trident_core.inference.members import Member, MemberView
 from trident_core.inference.scorer import Scorer, final_check
 from trident_core.inference.screening import why_unreadable
 from trident_core.routing import download_model, load_router
@@ -56,7 +56,7 @@ class Plan:
 
 
 def make_plan(
-    recipe: Recipe, data: Sequence[Source], work: Path, say: Say, will_train: bool = True
+    recipe: Recipe, data: Sequence[Input], work: Path, say: Say, will_train: bool = True
 ) -> Plan:
     """Checks everything that can be checked before training, and writes nothing."""
     records, unusable = labelled_posts(data)
@@ -74,7 +74,7 @@ def make_plan(
 
 
 def train(
-    recipe: Recipe, data: Sequence[Source], out: Path, work: Path, runner: Runner, say: Say
+    recipe: Recipe, data: Sequence[Input], out: Path, work: Path, runner: Runner, say: Say
 ) -> Bundle:
     if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not a bundle. Choose a new or empty folder.")
@@ -191,7 +191,8 @@ def _out_of_fold_reader(plan: Plan, pool: Sequence[MemberRecipe]) -> Callable[[R
         post, factors = record.post, {}
         for member in pool:
             readings = [
-                Reading(model(i), post.text, post.position) for i in unseen_by[member.name, post.id]
+                MemberView(model(i), post.text, post.position)
+                for i in unseen_by[member.name, post.id]
             ]
             factors[member.name] = np.mean([reading.factors() for reading in readings], axis=0)
         return Scored(record, factors=factors)

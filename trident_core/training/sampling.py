@@ -39,7 +39,7 @@ class Sample:
     human_band: int | None
     position: int | None
     timing: Timing | None
-    source: str
+    data_set: str
 
 
 def to_sample(record: Record) -> Sample:
@@ -68,7 +68,7 @@ def to_sample(record: Record) -> Sample:
         human_band(record.post),
         record.post.position,
         labels.timing,
-        record.post.source,
+        record.post.data_set,
     )
 
 
@@ -76,9 +76,9 @@ class Sampler:
     def __init__(self, records: Sequence[Record], fitting: Fitting, invented: Invented) -> None:
         self._samples = [sample for sample in map(to_sample, records) if sample.sentences]
         self._calm = [s for s in self._samples if s.level == Level.INDICATOR and not s.timing]
-        self._calm_by_source: dict[str, list[Sample]] = {}
+        self._calm_by_data_set: dict[str, list[Sample]] = {}
         for sample in self._calm:
-            self._calm_by_source.setdefault(sample.source, []).append(sample)
+            self._calm_by_data_set.setdefault(sample.data_set, []).append(sample)
         self._fitting = fitting
         self._invented = invented
         self.factor_counts = Counter(name for s in self._samples for name in s.factors or ())
@@ -88,7 +88,7 @@ class Sampler:
         for sample in self._samples:
             for _ in range(int(self._draws(sample) + rng.random())):
                 drawn.append(self._with_identity(self._crop(sample, rng), rng))
-            if rng.random() < self._fitting.buried.get(sample.source, 0):
+            if rng.random() < self._fitting.buried.get(sample.data_set, 0):
                 drawn.append(self._bury(sample, rng))
         for statement in self._invented.statements:
             alone, other = (to_sample(write_statement(statement, rng)) for _ in range(2))
@@ -102,9 +102,9 @@ class Sampler:
         fitting = self._fitting
         if sample.level != Level.INDICATOR:
             repeats = fitting.severe_repeats if sample.level and sample.level.severe else 1
-            return fitting.draws.get(sample.source, 1) * repeats
-        if sample.source in fitting.draws:
-            return fitting.draws[sample.source]
+            return fitting.draws.get(sample.data_set, 1) * repeats
+        if sample.data_set in fitting.draws:
+            return fitting.draws[sample.data_set]
         if sample.timing:
             return 1.0
         if fitting.uncued_share is None:
@@ -116,12 +116,12 @@ class Sampler:
         return fitting.indicator_share if cued else fitting.uncued_share
 
     def _bury(self, sample: Sample, rng: random.Random) -> Sample:
-        """Puts a short post inside a calm one. Short calm posts of one source make one host."""
+        """Puts a short post inside a calm one. Short calm posts of one data set make one host."""
         if not self._calm:
             return sample
         host = rng.choice(self._calm)
         while _words(host.sentences) < HOST_WORDS:
-            more = rng.choice(self._calm_by_source[host.source])
+            more = rng.choice(self._calm_by_data_set[host.data_set])
             host = replace(host, sentences=host.sentences + more.sentences)
         host = self._crop(host, rng, taken=_words(sample.sentences))
         return replace(

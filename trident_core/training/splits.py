@@ -84,7 +84,7 @@ def split_by_author(records: Sequence[Record], data: DataRecipe, seed: int) -> S
     room = data.max_posts or len(records)
     for name in sorted(members, key=lambda name: _draw(f"{seed}:{name}")):
         if room > 0:
-            source = members[name][0].post.source
+            source = members[name][0].post.data_set
             by_source.setdefault(source, []).append(members[name])
             room -= len(members[name])
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from trident_core.decision.answer import Readings, decide
+from trident_core.decision.answer import RawScores, decide
 from trident_core.decision.levels import Floats
 from trident_core.decision.policy import Policy
 from trident_core.domain.codebook import Level
@@ -32,7 +32,7 @@ class Scored:
     timings: dict[str, Floats] = field(default_factory=dict)
 
     def predict(self, policy: Policy, attempt: Callable[[], bool] | None = None) -> Prediction:
-        readings = Readings(
+        readings = RawScores(
             self.levels,
             self.factors,
             lambda name, level: list(self.words[name][level - 1]),

@@ -1,0 +1,232 @@
+"""Slips and interruptions in the real window: none may lose or hide anyone's work."""
+
+import time
+from datetime import timedelta
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from tests.app.driver import accept, choose, click, pause, pick, wait_until, words
+from tests.app.test_working_a_shift import unlock
+from tests.helpers import PASSPHRASE, POSTS, decide, write_lines
+from trident_core.domain.codebook import Level, Timing
+from trident_core.domain.followups import ActionKind
+from trident_core.domain.labels import Span
+from trident_core.domain.posts import now
+from trident_core.project import comparison
+from trident_core.project.store import Project
+from trident_core.project.unfinished import list_unfinished
+from trident_core.review.intents import RecordAction, WriteNote
+
+
+def standing(app, post="D01"):
+    project = app.session.project
+    return project.case(project.keys_of([post])[0]).standing
+
+
+def walk_away(app):
+    app.window.idle_watch.last_activity = time.time() - 3_600
+    app.window.idle_watch.check()
+
+
+def come_back(app):
+    wait_until(lambda: app.space is None)
+    app.window.idle_watch.last_activity = time.time()
+    unlock(app, PASSPHRASE)
+
+
+def start_escalation(dialog):
+    choose(dialog.kind, "escalated")
+    dialog.note.setPlainText("rang twice")
+
+
+@pytest.fixture
+def raised_by_ben(clinic):
+    (key,) = clinic.session.project.keys_of(["D06"])
+    decide(clinic.session.project, key, "Ben", "Attempt").perform(key, WriteNote("see her DM"))
+    clinic.session.reload()
+    clinic.open("D06")
+    return clinic
+
+
+def test_a_second_reviewer_sees_the_decision_and_enter_keeps_it(raised_by_ben):
+    assert "Ben decided Attempt" in words(raised_by_ben.post)
+    assert "see her DM" in words(raised_by_ben.post)
+    raised_by_ben.press("Return")
+    assert {each.labels.level for each in standing(raised_by_ben, "D06").decisions} == {3}
+
+
+@pytest.mark.parametrize(("answer", "level"), [("Go back", 3), ("Lower it", 0)])
+def test_lowering_a_colleagues_decision_asks_first(raised_by_ben, answer, level):
+    raised_by_ben.press("1")
+    raised_by_ben.do("confirm", lambda dialog: click(dialog, answer))
+    assert standing(raised_by_ben, "D06").labels.level == level
+
+
+def test_the_queue_shows_a_raise_that_was_never_confirmed(demo):
+    demo.open("D06")
+    demo.press("4", "J", "F5")
+    place = demo.listed().index("D06")
+    assert "unconfirmed" in demo.queue.list.text_at(place).alert
+    assert place < demo.listed().index("D27")
+
+
+def test_a_persons_now_puts_an_indicator_post_with_the_urgent(demo):
+    demo.open("D06")
+    demo.press("5", "Return", "F5")
+    place = demo.listed().index("D06")
+    assert demo.listed()[:place] == ["D17", "D32", "D39"]  # only the unscored
+    row = demo.queue.list.text_at(place)
+    assert (row.title, row.alert) == ("Indicator", "Urgent")
+    assert standing(demo, "D06").labels.timing is Timing.NOW
+
+
+def test_an_escalation_left_until_the_idle_lock_is_there_afterwards(clinic):
+    clinic.open("D01")
+    clinic.do("action", lambda dialog: (start_escalation(dialog), walk_away(clinic)))
+    come_back(clinic)
+    assert "You began an action (escalated) on D01" in words(clinic.space.notices)
+    clinic.do(lambda: click(clinic.space.notices, "Finish it"), accept)
+    action = standing(clinic).action
+    assert (action.kind, action.note, words(clinic.space.notices)) == (
+        "escalated",
+        "rang twice",
+        "",
+    )
+
+
+def test_a_half_typed_action_reaches_the_disk_while_the_dialog_is_open(demo):
+    def type_and_wait(dialog):
+        start_escalation(dialog)
+        wait_until(lambda: list_unfinished(demo.session.project))
+        accept(dialog)
+
+    demo.do("action", type_and_wait)
+    assert list_unfinished(demo.session.project) == []
+
+
+def test_the_protocol_and_pasted_posts_outlast_a_lock(clinic):
+    clinic.do("paste", lambda d: (d.text.setPlainText("long text"), walk_away(clinic)))
+    come_back(clinic)
+    clinic.do("site", lambda d: (d.texts["contacts"].setPlainText("Ward 7"), walk_away(clinic)))
+    come_back(clinic)
+    clinic.do("site", accept)
+    assert clinic.session.project.settings.contacts == "Ward 7"
+    seen = []
+    clinic.do("paste", lambda d: (seen.append(d.text.toPlainText()), d.set_aside()))
+    assert seen == ["long text"]
+
+
+def test_tab_and_enter_after_an_actions_note_record_it(demo):
+    def type_note(dialog):
+        dialog.note.setFocus()
+        demo.type("rang")
+        demo.press("Tab", "Return")
+
+    demo.open("D01")
+    demo.do("action", type_note)
+    assert standing(demo).action.note == "rang"
+
+
+def test_escape_after_an_actions_note_asks(demo):
+    def slip(dialog):
+        start_escalation(dialog)
+        demo.press("Esc")
+        accept(dialog)
+
+    demo.open("D01")
+    demo.do("action", slip, lambda question: click(question, "Go back"))
+    assert standing(demo).action.note == "rang twice"
+
+
+def test_a_note_on_an_overdue_follow_up_keeps_its_kind_and_deadline(demo):
+    demo.open("D01")
+    due = now() - timedelta(hours=3)
+    demo.session.perform(demo.post.key, RecordAction(ActionKind.ESCALATED, "Kim", due))
+    demo.do("action", lambda dialog: (dialog.note.setPlainText("no answer"), accept(dialog)))
+    action = standing(demo).action
+    assert (action.kind, action.due, action.note) == ("escalated", due, "no answer")
+
+
+def test_an_action_can_be_undone_from_the_follow_up_tab(demo):
+    demo.press("Ctrl+3")
+    before = demo.space.followup.count.text()
+    demo.do(lambda: click(demo.space.followup, "Resolve"), accept)
+    assert demo.space.followup.count.text() != before
+    demo.press("Ctrl+Z")
+    assert demo.space.followup.count.text() == before
+
+
+@pytest.fixture
+def disputes(demo):
+    tab = demo.compare()
+    tab.pages.setCurrentWidget(tab.posts)
+    choose(tab.posts.queue, comparison.CONFLICTS)
+    return tab.posts
+
+
+def leave_and_return(disputes):
+    for place in (1, 0):
+        disputes.list.go_to_row(place)
+    post = disputes.post
+    return post.labels, post.reason.text(), [each.isChecked() for each in post.picks["level"]]
+
+
+def test_a_half_made_ruling_survives_a_click_elsewhere(demo, disputes):
+    post = disputes.post
+    demo.do(lambda: click(post, "Edit"), lambda dialog: demo.press("4", "Esc"))
+    post.reason.setText("neither")
+    labels, reason, ticks = leave_and_return(disputes)
+    assert (labels.level, reason, ticks) == (Level.ATTEMPT, "neither", [False, False])
+
+
+def test_a_saved_ruling_reopens_with_its_ticks(demo, disputes):
+    post = disputes.post
+    post.picks["level"][1].click()
+    post.reason.setText("the milder")
+    taken = post.labels
+    click(post, "Save as gold")
+    assert leave_and_return(disputes) == (taken, "the milder", [False, True])
+
+
+def test_a_second_sentence_is_added_to_a_factor(demo):
+    demo.open("D01")
+    editor, name = demo.post.editor, "poor social support"
+    editor.text.view.select(Span.of(demo.session.case(demo.post.key).post.text, 0, 11))
+    demo.do("factors", lambda _: (demo.type("LON"), demo.press("Return")))
+    assert len(editor.labels.factor_evidence[name]) == 2
+
+
+def test_a_report_is_not_saved_over_a_project(demo, tmp_path):
+    Project(path := tmp_path / "other.trident", None, create=True).close()
+    before = path.read_bytes()
+
+    def try_to_save(dialog):
+        accept(dialog)
+        assert "project's name" in words(dialog)
+        dialog.reject()
+
+    def choose_it(chooser):
+        chooser.setOption(chooser.Option.DontConfirmOverwrite)
+        pick(path)(chooser)
+
+    demo.do("handover", try_to_save, choose_it)
+    assert path.read_bytes() == before
+
+
+def test_the_end_of_one_search_is_not_announced_for_the_next(demo):
+    for query, finished in (("landlord", True), ("dissertation", False)):
+        demo.queue.search.setText(query)
+        demo.queue.apply()
+        if finished:
+            demo.do("confirm")
+        assert ("Every post" in words(demo.space.notices)) is finished
+
+
+@pytest.mark.parametrize("command", ["export", "add_posts"])
+def test_the_queue_has_the_keys_after_a_transfer(clinic, tmp_path, command):
+    posts = [pick(write_lines(tmp_path / "a.jsonl", POSTS))] if command == "add_posts" else []
+    clinic.press("N")
+    clinic.do(command, *posts, lambda dialog: dialog.reject())
+    pause()
+    assert QApplication.focusWidget() is clinic.queue.list

@@ -1,0 +1,231 @@
+"""Every command, with its handler. Menus, shortcuts, buttons and help all come from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+
+from trident_core.domain.codebook import Level, Timing
+from trident_core.review.intents import SetLevel, SetTiming
+
+if TYPE_CHECKING:
+    from trident_app.review.tab import ReviewTab
+    from trident_app.shell.project_commands import ProjectCommands
+    from trident_app.shell.window import MainWindow
+
+
+class Tab(IntEnum):
+    REVIEW = 0
+    COMPARE = 1
+    FOLLOW_UP = 2
+    OVERVIEW = 3
+
+    @property
+    def title(self) -> str:
+        return self.name.capitalize().replace("_", "-")
+
+
+class Scope(Enum):
+    """When a command is on."""
+
+    ALWAYS = auto()
+    UNLOCKED = auto()
+    PROJECT = auto()
+    REVIEW_TAB = auto()
+
+
+@dataclass(frozen=True)
+class Command:
+    """A `sighted` one is off in blind mode. One with `checked` shows a tick."""
+
+    name: str
+    title: str
+    scope: Scope
+    run: Callable[[MainWindow], object]
+    keys: tuple[str, ...] = ()
+    sighted: bool = False
+    repeats: bool = False
+    checked: Callable[[MainWindow], bool] | None = None
+
+    @property
+    def hint(self) -> str:
+        if not self.keys:
+            return ""
+        spelt = QKeySequence(self.keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
+        return spelt.replace("Return", "Enter")
+
+
+def with_key(text: str, command: Command) -> str:
+    return f"{text} ({command.hint})"
+
+
+def _window(
+    name: str,
+    title: str,
+    run: Callable[[MainWindow], object],
+    *keys: str,
+    scope: Scope = Scope.UNLOCKED,
+) -> Command:
+    return Command(name, title, scope, run, keys)
+
+
+def _project(
+    name: str,
+    title: str,
+    run: Callable[[ProjectCommands], object],
+    *keys: str,
+    scope: Scope = Scope.PROJECT,
+    sighted: bool = False,
+    checked: Callable[[MainWindow], bool] | None = None,
+) -> Command:
+    return Command(name, title, scope, lambda w: w.on_project(run), keys, sighted, checked=checked)
+
+
+def _review(
+    name: str,
+    title: str,
+    run: Callable[[ReviewTab], object],
+    *keys: str,
+    sighted: bool = False,
+    repeats: bool = False,
+) -> Command:
+    return Command(
+        name, title, Scope.REVIEW_TAB, lambda w: w.on_review(run), keys, sighted, repeats
+    )
+
+
+def _level(level: Level) -> Command:
+    return _review(
+        f"level_{level}", level.label, lambda t: t.perform(SetLevel(level)), str(level + 1)
+    )
+
+
+def _timing(timing: Timing) -> Command:
+    name, title, key = f"timing_{timing.label}", f"Timing: {timing.label}", str(8 - timing)
+    return _review(name, title, lambda tab: tab.perform(SetTiming(timing)), key)
+
+
+def _tab(tab: Tab) -> Command:
+    keys, sighted = f"Ctrl+{tab + 1}", tab is not Tab.REVIEW
+    return _project(f"tab_{tab}", tab.title, lambda p: p.show_tab(tab), keys, sighted=sighted)
+
+
+OPEN = _window("open", "Open posts or a project…", lambda w: w.choose_and_open(), "Ctrl+O")
+OPEN_FOLDER = _window("open_folder", "Open a folder of text files…", lambda w: w.open_folder())
+PASTE = _window("paste", "Paste posts…", lambda w: w.paste(), "Ctrl+Shift+V")
+DEMO = _window("demo", "Try the demo", lambda w: w.open_demo())
+RESET_DEMO = _window("reset_demo", "Start the demo afresh…", lambda w: w.reset_demo())
+SETTINGS = _window("settings", "Settings…", lambda w: w.edit_preferences(), "Ctrl+,")
+CLOSE = _window(
+    "close", "Close the project", lambda w: w.close_project(), "Ctrl+W", scope=Scope.PROJECT
+)
+QUIT = _window("quit", "Quit", lambda w: w.close(), "Ctrl+Q", scope=Scope.ALWAYS)
+LOCK = _window("lock", "Lock", lambda w: w.lock(), "Ctrl+L", scope=Scope.PROJECT)
+RESTORE = _window("restore", "Restore a backup…", lambda w: w.restore_backup())
+BLANK = _window("blank", "Blank the screen", lambda w: w.blanker.blank(), "F12", scope=Scope.ALWAYS)
+REST = _window("rest", "Take a break", lambda w: w.rest())
+KEYS = _window("keys", "Keyboard shortcuts", lambda w: w.show_keys(), "F1")
+CARD = _window("card", "About the model", lambda w: w.show_card())
+ABOUT = _window("about", "About TRIDENT Review", lambda w: w.show_about())
+
+CONFIRM = _review(
+    "confirm", "Confirm and go on", lambda t: t.confirm(), "Return", "Enter", "Ctrl+Return"
+)
+SKIP = _review("skip", "Skip", lambda t: t.skip(), "S")
+NEXT = _review("next", "Next post", lambda t: t.step(1), "J", repeats=True)
+PREVIOUS = _review("previous", "Previous post", lambda t: t.step(-1), "K", repeats=True)
+LEVELS = {level: _level(level) for level in Level}
+TIMINGS = {timing: _timing(timing) for timing in reversed(Timing)}
+READ = _review("read", "Move into the text, to select words", lambda t: t.editor.read(), "T")
+ADD_EVIDENCE = _review(
+    "add_evidence", "Mark the selection as evidence", lambda t: t.editor.add_evidence(), "E"
+)
+REMOVE_EVIDENCE = _review(
+    "remove_evidence",
+    "Remove the evidence at the cursor",
+    lambda t: t.editor.remove_evidence(),
+    "X",
+    "Del",
+)
+FACTORS = _review("factors", "Add or remove a factor…", lambda t: t.pick_factor(), "F")
+NOTE = _review("note", "Write a note", lambda t: t.focus_note(), "N")
+ACTION = _review("action", "Record an action…", lambda t: t.record_action(), "A")
+HISTORY = _review("history", "History of this post…", lambda t: t.show_history(), "H", sighted=True)
+SEARCH = _review("search", "Search the queue", lambda t: t.focus_search(), "/", "Ctrl+F")
+CODEBOOK = _review("codebook", "Search the codebook", lambda t: t.focus_codebook(), "C")
+QUEUE = _review("queue", "Back to the queue", lambda t: t.focus_queue(), "Esc")
+REFRESH = _review("refresh", "Sort and filter again", lambda t: t.sort_again(), "F5")
+REVEAL = _review("reveal", "Show a hidden post", lambda t: t.editor.reveal(), "R")
+PEEK = _review(
+    "peek", "Switch between the model's answer and yours", lambda t: t.peek(), "M", sighted=True
+)
+
+UNDO = _project("undo", "Undo", lambda p: p.undo(), "Ctrl+Z")
+REDO = _project("redo", "Redo", lambda p: p.redo(), "Ctrl+Shift+Z", "Ctrl+Y")
+TABS = {tab: _tab(tab) for tab in Tab}
+ADD_POSTS = _project(
+    "add_posts", "Add posts or labels…", lambda p: p.add_posts(), "Ctrl+I", sighted=True
+)
+EXPORT = _project("export", "Export…", lambda p: p.export(), "Ctrl+E")
+EXPORT_GOLD = _project("export_gold", "Export gold…", lambda p: p.export(gold=True), sighted=True)
+REPORT = _project("report", "Export report…", lambda p: p.report(), sighted=True)
+BLIND = _project(
+    "blind", "Blind mode", lambda p: p.toggle_blind(), "Ctrl+B", checked=lambda w: w.is_blind
+)
+SITE = _project("site", "Sensitivity, protocol and contacts…", lambda p: p.site())
+PAUSE = _project(
+    "pause", "Pause scoring", lambda p: p.toggle_scoring(), checked=lambda w: w.scoring_held
+)
+HANDOVER = _project("handover", "Handover sheet…", lambda p: p.handover(), sighted=True)
+AUTHOR_SUMMARY = _project(
+    "author_summary",
+    "Author summary…",
+    lambda p: p.author_summary(),
+    scope=Scope.REVIEW_TAB,
+    sighted=True,
+)
+SPLIT = _project("split", "Split into packets…", lambda p: p.split(), sighted=True)
+MERGE = _project("merge", "Merge a packet…", lambda p: p.merge(), sighted=True)
+PASSPHRASE = _project("passphrase", "Change the passphrase…", lambda p: p.change_passphrase())
+BACKUP = _project("backup", "Make a backup…", lambda p: p.backup())
+AUDIT = _project("audit", "Audit trail…", lambda p: p.audit(), sighted=True)
+ERASE = _project(
+    "erase", "Erase this author…", lambda p: p.erase(), scope=Scope.REVIEW_TAB, sighted=True
+)
+
+# Each menu's groups, between which a line is drawn.
+MENUS: dict[str, tuple[tuple[Command, ...], ...]] = {
+    "&File": (
+        (OPEN, OPEN_FOLDER, PASTE, DEMO, RESET_DEMO),
+        (ADD_POSTS, EXPORT),
+        (SETTINGS, CLOSE, QUIT),
+    ),
+    "&Review": (
+        (CONFIRM, SKIP, NEXT, PREVIOUS),
+        tuple(LEVELS.values()),
+        tuple(TIMINGS.values()),
+        (READ, ADD_EVIDENCE, REMOVE_EVIDENCE, FACTORS, NOTE, ACTION),
+        (UNDO, REDO, HISTORY),
+    ),
+    "&View": (
+        tuple(TABS.values()),
+        (SEARCH, CODEBOOK, QUEUE, REFRESH, REVEAL, PEEK),
+        (BLIND, BLANK),
+    ),
+    "&Project": (
+        (SITE, PAUSE),
+        (HANDOVER, AUTHOR_SUMMARY),
+        (SPLIT, MERGE),
+        (LOCK, PASSPHRASE, BACKUP, RESTORE),
+        (AUDIT, ERASE),
+    ),
+    "&Help": ((KEYS, CARD, ABOUT),),
+}
+
+
+def commands_of(*menus: str) -> list[Command]:
+    return [command for menu in menus or MENUS for group in MENUS[menu] for command in group]

@@ -1,0 +1,26 @@
+"""The library's review session, with this machine's preferences and a timer for its scoring."""
+
+from PySide6.QtCore import QCoreApplication, QTimer
+
+from trident_app.shell.preferences import Preferences
+from trident_core.project.store import Project
+from trident_core.review.scoring import TICK_SECONDS
+from trident_core.review.session import ReviewSession
+
+
+class WindowSession(ReviewSession):
+    def __init__(self, project: Project, preferences: Preferences, reviewer: str) -> None:
+        super().__init__(project, reviewer)
+        self.preferences = preferences
+        self._timer = QTimer(QCoreApplication.instance(), interval=round(1000 * TICK_SECONDS))
+        self._timer.timeout.connect(self.scoring.tick)
+        self._timer.start()
+        self.use_preferred_model()
+
+    def use_preferred_model(self) -> None:
+        self.use_model(self.preferences.model, self.preferences.router or None)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._timer.deleteLater()
+        super().close()

@@ -1,0 +1,63 @@
+"""What one person, or one file, said of a post."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from trident_core.domain.codebook import Level
+from trident_core.domain.history import Edit
+from trident_core.domain.labels import Labels
+
+GOLD = "gold"
+MODEL = "model"
+
+
+class Status(StrEnum):
+    DRAFT = "draft"
+    SKIPPED = "skipped"
+    CONFIRMED = "confirmed"
+    ADJUDICATED = "adjudicated"
+    GOLD = "gold"  # imported labels that nobody has reviewed
+    UNDO = "undo"
+    UNREVIEWED = "unreviewed"  # only in exports
+
+    @property
+    def unfinished(self) -> bool:
+        return self in (Status.DRAFT, Status.SKIPPED)
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation(Edit):
+    """A draft holds only the layers that were touched. `suggested` is the model's level then.
+
+    One that `restates` another changes only its note or skips it, and so decides nothing anew.
+    """
+
+    rater: str
+    labels: Labels
+    status: Status = Status.CONFIRMED
+    note: str = field(default="", repr=False)
+    time: datetime | None = None
+    blind: bool = False
+    seconds: float | None = None
+    restates: str = ""
+    imported: bool = False
+    suggested: Level | None = None
+
+    @property
+    def source(self) -> str:
+        """Whose labels these count as. A ruling is gold, whoever made it."""
+        return GOLD if self.status in (Status.GOLD, Status.ADJUDICATED) else self.rater
+
+    @property
+    def origin(self) -> str:
+        return self.restates or self.uid
+
+    @property
+    def is_ruling(self) -> bool:
+        return self.status is Status.ADJUDICATED
+
+    @property
+    def is_decision(self) -> bool:
+        by_a_person = self.status in (Status.CONFIRMED, Status.ADJUDICATED)
+        return by_a_person and self.labels.level is not None

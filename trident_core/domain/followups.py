@@ -1,0 +1,40 @@
+"""What was done about a post, by whom, and by when the next step is due."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from trident_core.domain.history import Edit
+
+
+class ActionKind(StrEnum):
+    NO_ACTION = "no action"
+    MONITOR = "monitor"
+    SECOND_OPINION = "second opinion"
+    ESCALATED = "escalated"
+    RESOLVED = "resolved"
+
+    @property
+    def weight(self) -> int:
+        """0 for a kind that closes a follow-up; otherwise higher for a graver one."""
+        return _OPEN.index(self) + 1 if self in _OPEN else 0
+
+
+_OPEN = (ActionKind.MONITOR, ActionKind.SECOND_OPINION, ActionKind.ESCALATED)
+
+
+@dataclass(frozen=True, slots=True)
+class Action(Edit):
+    kind: ActionKind
+    by: str
+    time: datetime
+    owner: str = ""
+    due: datetime | None = None
+    note: str = field(default="", repr=False)
+
+    @property
+    def is_open(self) -> bool:
+        return self.kind.weight > 0
+
+    def overdue(self, at: datetime) -> bool:
+        return self.is_open and self.due is not None and self.due < at

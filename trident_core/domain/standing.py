@@ -1,0 +1,159 @@
+"""The one rule for what stands. The queue, the post, exports and reports all show its result.
+
+- An edit replaces only what its maker had seen. Times never decide.
+- Of decisions that did not see each other, the higher level and the sooner timing stand, and an
+  open follow-up beats a closed one. They differ until a ruling has seen them all.
+- A draft, a skip, a note or a label without a level never displaces a confirmed level.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from trident_core.domain.annotations import GOLD, Annotation, Status
+from trident_core.domain.codebook import Timing
+from trident_core.domain.followups import Action
+from trident_core.domain.history import History
+from trident_core.domain.labels import Labels
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Each tuple holds what nothing has replaced, the gravest first."""
+
+    decisions: tuple[Annotation, ...] = ()
+    levelless: tuple[Annotation, ...] = ()  # confirmed labels that have no level
+    drafts: tuple[Annotation, ...] = ()
+    differing: tuple[Annotation, ...] = ()  # decisions that wait for a ruling, replaced or not
+    actions: tuple[Action, ...] = ()
+
+    @property
+    def decision(self) -> Annotation | None:
+        return next(iter(self.decisions), None)
+
+    @property
+    def labels(self) -> Labels:
+        timings = (each.labels.timing for each in self.decisions + self.levelless)
+        timing = max((each for each in timings if each is not None), default=None)
+        return replace(self.decisions[0].labels if self.decisions else Labels(), timing=timing)
+
+    @property
+    def drafted(self) -> Labels:
+        """The highest level that anyone has in a draft, and `now` if anyone has that."""
+        level = self.drafts[0].labels.level if self.drafts else None
+        urgent = any(each.labels.timing is Timing.NOW for each in self.drafts)
+        return Labels(level, timing=Timing.NOW if urgent else None)
+
+    @property
+    def action(self) -> Action | None:
+        return next(iter(self.actions), None)
+
+    @property
+    def followed(self) -> bool:
+        return bool(self.actions) and self.actions[0].is_open
+
+    @property
+    def actions_differ(self) -> bool:
+        return len({action.kind.weight for action in self.actions}) > 1
+
+
+class Annotations(History[Annotation]):
+    """A post's annotations, in which the restatements of one annotation count as that one."""
+
+    def __init__(self, edits: Iterable[Annotation]) -> None:
+        super().__init__(edits)
+        versions: dict[str, list[Annotation]] = {}
+        for each in self.live:
+            versions.setdefault(each.origin, []).append(each)
+        self._origins = {each.uid: each.origin for each in self.live}
+        self._seen_origins: dict[str, frozenset[str]] = {}
+        self.newest = [
+            max(self.unfollowed(group), key=lambda each: each.uid) for group in versions.values()
+        ]
+
+    def saw(self, later: Annotation, earlier: Annotation) -> bool:
+        if later.uid not in self._seen_origins:
+            origins = frozenset(self._origins.get(uid, uid) for uid in self.past(later))
+            self._seen_origins[later.uid] = origins - {later.origin}
+        return earlier.origin in self._seen_origins[later.uid]
+
+    def unseen(self, each: Iterable[Annotation], by: Sequence[Annotation]) -> list[Annotation]:
+        return _gravest_first(a for a in each if not any(self.saw(b, a) for b in by))
+
+    def portable(self, annotation: Annotation) -> Annotation:
+        """With its whole past spelt out, so that it means the same without its neighbours."""
+        past = self.past(annotation)
+        return replace(annotation, seen=past | {self._origins.get(uid, uid) for uid in past})
+
+    def heads_of(self, source: str) -> list[Annotation]:
+        """A source's last word: one annotation, or several after work on two machines."""
+        own = [each for each in self.newest if each.source == source]
+        return self.unseen(own, own)
+
+    def finished_of(self, source: str) -> list[Annotation]:
+        """A source's own labels as it left them, whatever others have decided since."""
+        own = [a for a in self.newest if a.source == source and not a.status.unfinished]
+        return self.unseen(own, [each for each in own if each.labels.level is not None])
+
+    def labels_of(self, source: str) -> Annotation | None:
+        """`finished_of` as one annotation, with later labels that have no level laid over it."""
+        finished = self.finished_of(source)
+        if len(finished) < 2:
+            return next(iter(finished), None)
+        labels = finished[0].labels
+        for each in sorted(finished, key=lambda each: len(self.past(each))):
+            if each.labels.level is None:
+                labels = each.labels.over(labels)
+        return replace(finished[0], labels=labels)
+
+
+def stand(annotations: Iterable[Annotation], actions: Iterable[Action] = ()) -> Standing:
+    history, done = Annotations(annotations), History(actions)
+    decisions = [each for each in history.newest if each.is_decision]
+    levelless = [a for a in history.newest if a.status is Status.CONFIRMED and not a.is_decision]
+    raters = sorted({each.source for each in history.newest} - {GOLD})
+    drafts = [a for rater in raters for a in history.heads_of(rater) if a.status.unfinished]
+
+    def replaces(later: Annotation, earlier: Annotation) -> bool:
+        """Agreeing with a colleague leaves their decision standing beside one's own."""
+        agrees = later.source != earlier.source and later.labels.agrees_with(earlier.labels)
+        return history.saw(later, earlier) and (later.is_ruling or not agrees)
+
+    timed = [each for each in levelless if each.labels.timing is not None]
+    return Standing(
+        tuple(_gravest_first(a for a in decisions if not any(replaces(b, a) for b in decisions))),
+        tuple(history.unseen(levelless, decisions + timed)),
+        tuple(history.unseen(drafts, decisions)),
+        tuple(_differing(history, decisions)),
+        tuple(sorted(done.unfollowed(done.live), key=_pressing_first)),
+    )
+
+
+def _differing(history: Annotations, decisions: Sequence[Annotation]) -> list[Annotation]:
+    def past_dispute(one: Annotation, other: Annotation) -> bool:
+        """Ruled on, or followed up before the two ever met."""
+        return any(
+            history.saw(later, one) and (later.is_ruling or not history.saw(later, other))
+            for later in decisions
+        )
+
+    disputed = {
+        each.uid: each
+        for a, b in combinations(decisions, 2)
+        if not (a.labels.agrees_with(b.labels) or past_dispute(a, b) or past_dispute(b, a))
+        for each in (a, b)
+    }
+    return _gravest_first(disputed.values())
+
+
+def _gravest_first(annotations: Iterable[Annotation]) -> list[Annotation]:
+    def order(each: Annotation) -> tuple[int, bool, int, str, str]:
+        level, timing = (-1 if n is None else n for n in (each.labels.level, each.labels.timing))
+        return -level, not each.is_ruling, -timing, each.rater, each.origin
+
+    return sorted(annotations, key=order)
+
+
+def _pressing_first(action: Action) -> tuple[int, float, str]:
+    return -action.kind.weight, action.due.timestamp() if action.due else math.inf, action.uid

@@ -1,0 +1,56 @@
+"""Parquet, through arro3: pyarrow would not fit in the stand-alone build."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from trident_core.domain.errors import InputError
+from trident_core.exchange.native import cell_text, flat_table
+from trident_core.exchange.rows import Output, ReadOptions, Row
+
+BATCH_ROWS = 2_000
+_DAMAGED = "it is damaged, or not a Parquet file"
+
+
+def _batches(path: Path) -> Iterator[dict[str, list[Any]]]:
+    from arro3.io import read_parquet
+
+    with path.open("rb") as file:
+        # arro3 panics, with a message of its own, on a file that is cut short.
+        file.seek(max(0, path.stat().st_size - 4))
+        if file.read() != b"PAR1":
+            raise InputError(_DAMAGED)
+        try:
+            for batch in read_parquet(file):
+                yield {name: list(batch.column(name).to_pylist()) for name in batch.column_names}
+        except (GeneratorExit, KeyboardInterrupt):
+            raise
+        except BaseException:  # a Rust panic is no Exception
+            raise InputError(_DAMAGED) from None
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
+    number = 0
+    for batch in _batches(path):
+        for values in zip(*batch.values(), strict=True):
+            number += 1
+            yield Row(f"row {number}", dict(zip(batch, values, strict=True)))
+
+
+def write(output: Output) -> list[str]:
+    from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
+    from arro3.io import write_parquet
+
+    names, rows = flat_table(output.records)
+    schema = Schema([Field(name, DataType.string()) for name in names])
+    batches = []
+    while chunk := list(islice(rows, BATCH_ROWS)):
+        cells = ([None if r.get(n) is None else cell_text(r[n]) for r in chunk] for n in names)
+        batches.append(
+            RecordBatch([Array(each, DataType.string()) for each in cells], schema=schema)
+        )
+    write_parquet(
+        RecordBatchReader.from_batches(schema, batches), output.path, compression="snappy"
+    )
+    return []

@@ -1,0 +1,157 @@
+"""The tables of a project. Times are microseconds since 1970 in UTC; factors are bit masks."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+
+FORMAT_VERSION = 2
+metadata = MetaData()
+
+
+def _post(primary_key: bool = False) -> Column[int]:
+    link = ForeignKey("posts.key", ondelete="CASCADE")
+    return Column("post", Integer, link, nullable=False, primary_key=primary_key)
+
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+# Kept apart from the text, so that listing posts decrypts few pages.
+posts = Table(
+    "posts",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("author", Text, index=True),
+    Column("time", Integer),
+    Column("position", Integer),
+)
+
+texts = Table(
+    "texts",
+    metadata,
+    _post(primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("extra", Text, nullable=False),
+)
+
+# All but `body` is derived from it, so that the queue reads only the index.
+_NUMBERS = ("level", "timing", "higher", "severity", "presence", "soonness", "failed", "factors")
+predictions = Table(
+    "predictions",
+    metadata,
+    _post(primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+    Column("level", Integer),
+    Column("timing", Integer),
+    Column("higher", Float),
+    Column("severity", Float, nullable=False),
+    Column("presence", Float, nullable=False),
+    Column("soonness", Float, nullable=False),
+    Column("failed", Boolean, nullable=False),
+    Column("factors", Integer, nullable=False),
+    Index("ix_predictions_queue", "model", "post", *_NUMBERS),
+)
+
+# Annotations and actions are only appended. `seen` and `undoes` are uids, between spaces.
+annotations = Table(
+    "annotations",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    _post(),
+    Column("seen", Text, nullable=False),
+    Column("undoes", Text, nullable=False),
+    Column("restates", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("time", Integer, nullable=False),
+    Column("level", Integer),
+    Column("blind", Boolean, nullable=False),
+    Column("imported", Boolean, nullable=False),
+    Column("seconds", Float),
+    Column("suggested", Integer),
+    Column("note", Text, nullable=False),
+    Column("labels", Text, nullable=False),
+    Index("ix_annotations_post", "post", "source"),
+    Index("ix_annotations_source", "source", "status", "time"),
+)
+
+actions = Table(
+    "actions",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    _post(),
+    Column("seen", Text, nullable=False),
+    Column("undoes", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("time", Integer, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("due", Integer),
+    Column("note", Text, nullable=False),
+    Index("ix_actions_post", "post"),
+)
+
+# The next two are derived from those two, by `derived.refresh`.
+standings = Table(
+    "standings",
+    metadata,
+    _post(primary_key=True),
+    Column("level", Integer),
+    Column("timing", Integer),
+    Column("drafted_level", Integer),
+    Column("drafted_timing", Integer),
+    Column("factors", Integer, nullable=False),
+    Column("differing", Boolean, nullable=False),
+    Column("acted_on", Boolean, nullable=False),
+    Column("followed", Boolean, nullable=False),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    _post(primary_key=True),
+    Column("rater", Text, primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("finished", Text),  # the uid of the rater's own labels, if they have any
+)
+
+unfinished = Table(
+    "unfinished",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("post", Integer, ForeignKey("posts.key", ondelete="CASCADE")),
+    Column("form", Text, nullable=False),
+    Column("reviewer", Text, nullable=False),
+    Column("content", Text, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    Column("time", Integer, nullable=False, index=True),
+    Column("by", Text, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("post", Integer, ForeignKey("posts.key", ondelete="SET NULL"), index=True),
+)
+
+# Keyed hashes of erased authors and posts, which keep them from coming back.
+erased = Table("erased", metadata, Column("digest", Text, primary_key=True))
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def stamp(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def moment(stamped: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=stamped)

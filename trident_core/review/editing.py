@@ -1,0 +1,161 @@
+"""Turns an intent into the edit to append. Pure: it sees the case as the reviewer does."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from trident_core.domain.annotations import GOLD, Annotation, Status
+from trident_core.domain.case import Case
+from trident_core.domain.codebook import Level, Timing, timing_to_fit
+from trident_core.domain.errors import InputError, TridentError
+from trident_core.domain.followups import Action
+from trident_core.domain.history import Edit
+from trident_core.domain.labels import Labels
+from trident_core.review.intents import (
+    Adjudicate,
+    Confirm,
+    Intent,
+    LabelIntent,
+    RecordAction,
+    Skip,
+    WriteNote,
+)
+
+
+class WouldLowerError(TridentError):
+    """Confirming `labels` would lower what `others` decided or raised. Ask, then insist."""
+
+    def __init__(self, labels: Labels, others: list[Annotation]) -> None:
+        super().__init__(f"This would lower {others[0].labels.summary} to {labels.summary}.")
+        self.labels = labels
+        self.others = others
+
+
+def draft_of(case: Case, reviewer: str) -> Annotation | None:
+    """The reviewer's own draft, unless a decision has dealt with it since."""
+    return next((each for each in case.standing.drafts if each.rater == reviewer), None)
+
+
+def working_labels(case: Case, reviewer: str) -> Labels:
+    """What confirming would record: the reviewer's draft, over what stands, over the model."""
+    draft = draft_of(case, reviewer)
+    own = draft.labels if draft else Labels()
+    for each in case.standing.levelless:
+        own = (
+            own.over(each.labels) if each.rater == reviewer and not case.standing.decision else own
+        )
+    decided = case.standing.labels
+    shown = own.over(case.labels)
+    chose_timing = own.timing is not None or (own.level is None and decided.timing is not None)
+    chose_evidence = own.evidence is not None or (
+        own.level is None and decided.evidence is not None
+    )
+    return replace(
+        shown,
+        timing=shown.timing if chose_timing else timing_to_fit(shown.level, shown.timing),
+        evidence=(shown.evidence or ()) if chose_evidence or shown.level != Level.INDICATOR else (),
+        factors=shown.factors or (),
+    )
+
+
+def edit_for(intent: Intent, case: Case, reviewer: str, at: datetime) -> Annotation | Action | None:
+    """None where the intent changes nothing."""
+    last = case.last_of(reviewer)
+    own_work = _uids(case.history.heads_of(reviewer) + case.history.finished_of(reviewer))
+    fresh = Annotation(
+        reviewer, Labels(), Status.DRAFT, last.note if last else "", at, seen=own_work
+    )
+    match intent:
+        case LabelIntent():
+            return _relabelled(intent, case, fresh)
+        case WriteNote(text):
+            return None if text == fresh.note else replace(_restated(last, fresh), note=text)
+        case Skip():
+            done = last is not None and (last.is_decision or last.status is Status.SKIPPED)
+            base = _restated(last, fresh) if last and last.status.unfinished else fresh
+            return None if done else replace(base, status=Status.SKIPPED)
+        case Confirm(may_lower):
+            return _confirmed(case, fresh, may_lower)
+        case Adjudicate():
+            return _ruling(intent, case, fresh)
+        case RecordAction(kind, owner, due, note):
+            if kind.weight and not owner.strip():
+                raise InputError("An open action needs an owner.")
+            seen = _uids(case.standing.actions)
+            return Action(kind, reviewer, at, owner.strip(), due, note.strip(), seen=seen)
+
+
+def _uids(edits: Iterable[Edit]) -> frozenset[str]:
+    return frozenset(each.uid for each in edits)
+
+
+def _restated(last: Annotation | None, fresh: Annotation) -> Annotation:
+    if last is None:
+        return fresh
+    return replace(
+        fresh, labels=last.labels, status=last.status, restates=last.origin, seen=_uids([last])
+    )
+
+
+def _decides_alone(case: Case, reviewer: str) -> bool:
+    standing = case.standing
+    sources = {each.source for each in standing.decisions + standing.levelless}
+    return bool(standing.decisions) and sources == {reviewer} and not draft_of(case, reviewer)
+
+
+def _relabelled(intent: LabelIntent, case: Case, fresh: Annotation) -> Annotation | None:
+    """Amends a decision that is the reviewer's alone. Anything else waits in a draft."""
+    shown = working_labels(case, fresh.rater)
+    changed = intent.apply(shown)
+    if changed == shown:
+        return None
+    if _decides_alone(case, fresh.rater):
+        return replace(fresh, labels=changed, status=Status.CONFIRMED)
+    draft = draft_of(case, fresh.rater)
+    own = draft.labels if draft else Labels()
+    layers = intent.layers + ("timing",) * (own.timing is not None)
+    return replace(fresh, labels=replace(own, **{name: getattr(changed, name) for name in layers}))
+
+
+def _in_view(case: Case) -> list[Annotation]:
+    """What the window shows of other people's work, and so what a decision replaces."""
+    standing = case.standing
+    return [*standing.decisions, *standing.levelless, *case.raising_drafts]
+
+
+def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | None:
+    labels = working_labels(case, fresh.rater)
+    if labels.level is None:
+        raise InputError("Choose a level first.")
+    if (
+        _decides_alone(case, fresh.rater)
+        and not case.raising_drafts
+        and labels == case.standing.labels
+    ):
+        return None
+    lowered = [
+        each
+        for each in _in_view(case)
+        if (each.labels.level or 0) > labels.level
+        or (each.labels.timing is Timing.NOW and labels.timing is not Timing.NOW)
+    ]
+    if lowered and not may_lower:
+        raise WouldLowerError(labels, lowered)
+    return replace(
+        fresh, labels=labels, status=Status.CONFIRMED, seen=fresh.seen | _uids(_in_view(case))
+    )
+
+
+def _ruling(intent: Adjudicate, case: Case, fresh: Annotation) -> Annotation:
+    if not intent.reason.strip():
+        raise InputError("An adjudication needs a reason.")
+    if intent.labels.level is None:
+        raise InputError("An adjudication needs a level.")
+    seen = [*_in_view(case), *case.standing.differing, *case.history.finished_of(GOLD)]
+    return replace(
+        fresh,
+        labels=intent.labels,
+        status=Status.ADJUDICATED,
+        note=intent.reason.strip(),
+        seen=_uids(seen),
+    )

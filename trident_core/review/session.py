@@ -1,0 +1,280 @@
+"""An open project, as one reviewer works in it. Every edit takes the one path through `perform`."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from trident_core.domain.annotations import Annotation, Status
+from trident_core.domain.case import Case
+from trident_core.domain.errors import BundleError, ProjectError
+from trident_core.domain.followups import Action
+from trident_core.domain.history import new_uid
+from trident_core.domain.labels import Labels
+from trident_core.domain.posts import now
+from trident_core.inference.bundle import Bundle, open_bundle
+from trident_core.inference.scorer import model_id
+from trident_core.project import audit
+from trident_core.project.annotations import append
+from trident_core.project.store import Project
+from trident_core.project.unfinished import Form, Unfinished, keep_unfinished, list_unfinished
+from trident_core.review.editing import edit_for
+from trident_core.review.events import Event
+from trident_core.review.intents import Confirm, Intent
+from trident_core.review.queue import Keys, QueueFilter, QueueIndex
+from trident_core.review.scoring import Scoring
+from trident_core.routing import load_scorer
+
+CACHED_CASES = 400
+MAX_SECONDS_A_VISIT = 600  # longer than this, the reviewer has walked away
+
+
+@dataclass(frozen=True)
+class Step:
+    """An edit of a post, and what the audit trail says of it."""
+
+    key: int
+    edit: Annotation | Action
+    event: str = ""
+
+
+class ReviewSession:
+    """Used from one thread. An edit that cannot be saved stays in view, in `unsaved`."""
+
+    def __init__(
+        self, project: Project, reviewer: str, clock: Callable[[], datetime] = now
+    ) -> None:
+        self.project = project
+        self.reviewer = reviewer
+        self.bundle: Bundle | None = None
+        self.model = project.settings.model
+        self.model_fault = ""
+        self.unsaved: list[Step] = []
+        self.index = QueueIndex(project, self.model, reviewer)
+        self.scoring = Scoring(project)
+
+        self.case_changed: Event[[int]] = Event()
+        self.confirmed: Event[[int]] = Event()
+        self.reloaded: Event[[]] = Event()  # posts, the model or the mode changed
+        self.save_failed: Event[[str]] = Event()
+        self.all_saved: Event[[]] = Event()
+        self.unfinished_changed: Event[[]] = Event()
+
+        self._clock = clock
+        self._router: str | None = None
+        self._cases: dict[int, Case] = {}
+        self._undo: list[Step] = []
+        self._redo: list[tuple[Step, Step]] = []  # each with the edit that undid it
+        self._seen_with_suggestions: set[int] = set()
+        self._visit: tuple[int, float] | None = None
+        self._unfinished = self._stored_unfinished()
+        self.scoring.scored.connect(self._forget_cases)
+        self.scoring.failed.connect(self._scoring_failed)
+
+    # Reading
+
+    @property
+    def blind(self) -> bool:
+        return self.reviewer in self.project.settings.blind
+
+    @property
+    def less_reliable(self) -> frozenset[str]:
+        return self.bundle.less_reliable_factors if self.bundle and not self.blind else frozenset()
+
+    def case(self, key: int) -> Case:
+        """The post as this reviewer may see it."""
+        case = self._whole_case(key)
+        return case.seen_blind_by(self.reviewer) if self.blind else case
+
+    def queue(self, wanted: QueueFilter) -> Keys:
+        return self.index.select(wanted, self.blind)
+
+    def visit(self, key: int) -> None:
+        """The post is now on screen."""
+        self._visit = key, time.monotonic()
+        if not self.blind:
+            self._seen_with_suggestions.add(key)
+        self.scoring.put_first(key)
+
+    # Editing
+
+    def perform(self, key: int, intent: Intent) -> bool:
+        """False if the edit could not be saved. An intent that makes no sense raises."""
+        case = self.case(key)
+        if edit := edit_for(intent, case, self.reviewer, self._clock()):
+            edit = replace(edit, uid=new_uid())
+            if isinstance(edit, Annotation) and not edit.is_ruling:
+                edit = self._with_circumstances(edit, case)
+            self._undo.append(step := Step(key, edit, _event(edit, case)))
+            self._redo.clear()
+            self.unsaved.append(step)
+        saved = self.save()
+        if saved and isinstance(intent, Confirm):
+            self.confirmed.emit(key)
+        return saved
+
+    def undo(self) -> int | None:
+        """Returns the post that changed, if any."""
+        if not self._undo:
+            return None
+        step = self._undo.pop()
+        self._redo.append((step, self._reverse(step, "withdrawn")))
+        return step.key
+
+    def redo(self) -> int | None:
+        if not self._redo:
+            return None
+        step, undoing = self._redo.pop()
+        self._undo.append(step)
+        self._reverse(undoing, "restored")
+        return step.key
+
+    def save(self) -> bool:
+        """Saves what is unsaved, in order."""
+        keys = {step.key for step in self.unsaved}
+        try:
+            while self.unsaved:
+                step = self.unsaved[0]
+                append(self.project, step.key, step.edit, step.event)
+                del self.unsaved[0]
+        except ProjectError as error:
+            self.save_failed.emit(str(error))
+        for key in keys:
+            self._forget_cases([key])
+            self.index.note_case(self._whole_case(key))
+            self.case_changed.emit(key)
+        if keys and not self.unsaved:
+            self.all_saved.emit()
+        return not self.unsaved
+
+    def unfinished(self, form: Form, key: int | None = None) -> dict[str, Any]:
+        return self._unfinished.get((form, key), {})
+
+    def unfinished_forms(self) -> list[tuple[Form, int | None]]:
+        return [name for name, content in self._unfinished.items() if content]
+
+    def keep_unfinished(self, form: Form, key: int | None, content: dict[str, Any]) -> None:
+        """Stores what is half typed in a form. Empty content says that it is done with."""
+        if content != self.unfinished(form, key):
+            self._unfinished[form, key] = content
+            with suppress(
+                ProjectError
+            ):  # it is still on screen, and finishing it reports the fault
+                keep_unfinished(self.project, Unfinished(form, self.reviewer, key, content))
+            self.unfinished_changed.emit()
+
+    # The project and the model
+
+    def use_model(self, folder: Path | None, router: str | None = None) -> None:
+        """Scores with this bundle from now on; by default the one that ships."""
+        self._router, self.model_fault = router, ""
+        try:
+            self.bundle = open_bundle(folder, self.project.codebook)
+        except BundleError as error:
+            self.bundle, self.model_fault = None, str(error)
+        else:
+            self.model = model_id(self.bundle, router)
+        if self.model != self.project.settings.model:
+            with suppress(ProjectError):  # a full disk must not keep people from reading
+                self.project.change_settings(model=self.model)
+        if self.model != self.index.model:
+            self.index = QueueIndex(self.project, self.model, self.reviewer)
+        self._restart()
+
+    def reload(self) -> None:
+        """After an import, a merge or an erasure."""
+        self.scoring.stop()
+        self.index = QueueIndex(self.project, self.model, self.reviewer)
+        # Nothing may bring back what an erasure removed, nor reach a new post under its key.
+        present = set(self.index.keys.tolist())
+        self._undo = [step for step in self._undo if step.key in present]
+        self._redo = [pair for pair in self._redo if pair[0].key in present]
+        self.unsaved = [step for step in self.unsaved if step.key in present]
+        self._unfinished = self._stored_unfinished()
+        self._restart()
+
+    def set_blind(self, blind: bool) -> None:
+        others = self.project.settings.blind - {self.reviewer}
+        self.project.change_settings(blind=others | {self.reviewer} if blind else others)
+        audit.log(self.project, self.reviewer, "blind mode", "on" if blind else "off")
+        self.reloaded.emit()
+
+    def close(self) -> None:
+        self.scoring.stop()
+        self._cases.clear()
+        self.project.close()
+
+    def _restart(self) -> None:
+        self._cases.clear()
+        if self.bundle and self.model:
+            self.model_fault = ""
+            self.scoring.start(self.index, partial(load_scorer, self.bundle, self._router))
+        else:
+            self.scoring.forget_model()
+        self.reloaded.emit()
+
+    def _stored_unfinished(self) -> dict[tuple[Form, int | None], dict[str, Any]]:
+        mine = (each for each in list_unfinished(self.project) if each.reviewer == self.reviewer)
+        return {(each.form, each.key): each.content for each in mine}
+
+    def _whole_case(self, key: int) -> Case:
+        if key not in self._cases:
+            if len(self._cases) >= CACHED_CASES:
+                del self._cases[next(iter(self._cases))]
+            case = self.project.case(key, self.model)
+            if pending := [step.edit for step in self.unsaved if step.key == key]:
+                case = replace(
+                    case,
+                    annotations=(
+                        *case.annotations,
+                        *(e for e in pending if isinstance(e, Annotation)),
+                    ),
+                    actions=(*case.actions, *(e for e in pending if isinstance(e, Action))),
+                )
+            self._cases[key] = case
+        return self._cases[key]
+
+    def _with_circumstances(self, edit: Annotation, case: Case) -> Annotation:
+        last = case.last_of(self.reviewer)
+        seconds = (last.seconds if last else None) or 0.0
+        if self._visit and self._visit[0] == case.key:
+            seconds += min(time.monotonic() - self._visit[1], MAX_SECONDS_A_VISIT)
+            self._visit = case.key, time.monotonic()
+        never_saw = case.key not in self._seen_with_suggestions and (last is None or last.blind)
+        return replace(
+            edit,
+            blind=self.blind and never_saw,
+            seconds=round(seconds, 1),
+            suggested=self._whole_case(case.key).suggested.level,
+        )
+
+    def _reverse(self, step: Step, event: str) -> Step:
+        uid, undoes, at = new_uid(), frozenset([step.edit.uid]), self._clock()
+        edit: Annotation | Action
+        if isinstance(step.edit, Action):
+            edit = Action(step.edit.kind, self.reviewer, at, uid=uid, undoes=undoes)
+        else:
+            edit = Annotation(self.reviewer, Labels(), Status.UNDO, time=at, uid=uid, undoes=undoes)
+        self.unsaved.append(reverse := Step(step.key, edit, step.event and event))
+        self.save()
+        return reverse
+
+    def _forget_cases(self, keys: list[int]) -> None:
+        for key in keys:
+            self._cases.pop(key, None)
+
+    def _scoring_failed(self, message: str) -> None:
+        self.model_fault = message
+
+
+def _event(edit: Annotation | Action, before: Case) -> str:
+    if isinstance(edit, Action):
+        return edit.kind.value
+    if not edit.is_decision:
+        return ""
+    again = any(each.is_decision for each in before.history.finished_of(edit.source))
+    return "amended" if again and not edit.is_ruling else edit.status.value
