@@ -22,7 +22,8 @@ from trident_core.domain.labels import Labels, Prediction, Span
 from trident_core.exchange.inputs import Input
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import import_posts
-from trident_core.project.store import Project, chunks
+from trident_core.project.storage.rows import chunks
+from trident_core.project.store import Project
 
 PASSPHRASE = "benchmark"
 COMMON = "the and you my that have not just feel want tired work sleep friend night".split()  # noqa: SIM905
@@ -107,9 +108,10 @@ def reviewing(folder: Path, count: int) -> None:
     from PySide6.QtWidgets import QApplication
 
     from trident_app.main import set_up
-    from trident_app.scoring import wait_for_workers
+    from trident_app.shell import commands
     from trident_app.shell.preferences import Preferences
     from trident_app.shell.window import MainWindow
+    from trident_core.review.scoring import wait_for_workers
 
     app = QApplication([])
     set_up(app)
@@ -125,8 +127,8 @@ def reviewing(folder: Path, count: int) -> None:
     while len(session.index.waiting()) == waiting:
         app.processEvents()
         time.sleep(0.02)
-    percentile("Next post while scoring", lambda: window.run("next"), 100)
-    percentile("Confirm while scoring", lambda: window.run("confirm"), 100)
+    percentile("Next post while scoring", lambda: window.run(commands.NEXT), 100)
+    percentile("Confirm while scoring", lambda: window.run(commands.CONFIRM), 100)
     assert session.scoring.running
     for words in ("the", "tired", '"just feel" night'):
         queue.search.setText(words)

@@ -16,10 +16,13 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from trident_app.main import set_up
 from trident_app.people.action import ActionDialog
+from trident_app.shell import commands
+from trident_app.shell.commands import Tab
 from trident_app.shell.preferences import Preferences
 from trident_app.shell.window import MainWindow
 from trident_app.ui.passphrases import ChangePassphraseDialog, NewProjectDialog, UnlockDialog
 from trident_core.domain.assets import asset_path
+from trident_core.domain.followups import ActionKind
 
 DIALOGS = (
     *("factors", "history", "export", "settings", "site", "handover", "split"),
@@ -51,18 +54,18 @@ def picture_everything(theme: str, folder: Path) -> None:
     dialog("new", NewProjectDialog(window, Path("March.trident"), "", print).run)
     dialog("unlock", UnlockDialog(window, "Open March", print, "A. Reviewer").run)
     dialog("passphrase", ChangePassphraseDialog(window, bool, print).run)
-    window.run("demo")
+    window.run(commands.DEMO)
     space = window.workspace
     assert space is not None
-    key = space.session.project.keys_of(["D37"])[0]
+    key = space.session.project.keys_of(["D40"])[0]
     space.open_in_review(key)
     space.review.post.editor.chips[-1].pointed_at.emit()
     shot("review")
     for name in DIALOGS:
-        dialog(name, partial(window.run, name))
-    dialog("action", ActionDialog(window, space.session, key, "escalated").run)
+        dialog(name, window.commands[name].trigger)
+    dialog("action", ActionDialog(window, space.session, key, ActionKind.ESCALATED).run)
 
-    window.run("tab_1")
+    window.run(commands.TABS[Tab.COMPARE])
     while space.compare.worker.busy:
         QTest.qWait(50)
     for place, name in enumerate(("compare", "adjudicate", "agreement")):
@@ -70,13 +73,13 @@ def picture_everything(theme: str, folder: Path) -> None:
         shot(name)
     dialog("edit-gold", space.compare.posts.post.edit)
     for place, name in ((2, "followup"), (3, "overview")):
-        window.run(f"tab_{place}")
+        window.run(commands.TABS[Tab(place)])
         shot(name)
-    window.run("blind")
+    window.run(commands.BLIND)
     space.review.queue.filters_button.click()
     shot("blind")
-    window.run("blind")
-    window.run("lock")
+    window.run(commands.BLIND)
+    window.run(commands.LOCK)
     shot("locked")
     window.close()
 

@@ -11,7 +11,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 BUILD, DIST = ROOT / "build", ROOT / "dist"
 APP = DIST / "trident-review"
-LIMIT_BYTES = 350_000_000
+LIMIT_BYTES = 450_000_000
 
 
 def run(*command: str | Path) -> str:

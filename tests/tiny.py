@@ -18,6 +18,7 @@ STATEMENTS = {
     "Behavior": "I have picked a date",
     "Attempt": "I tried last winter",
 }
+TIMINGS = {"Indicator": "none", "Ideation": "current", "Behavior": "now", "Attempt": "past"}
 SIGNS = {"hopelessness": "Nothing will change.", "social support": "My sister helps."}
 FILLER = [f"thing{n}" for n in range(60)]
 SIZE = {
@@ -44,6 +45,7 @@ def corpus(posts=120):
                 "author": f"a{n // 2}",
                 "text": " and you ".join(parts),
                 "level": level,
+                "timing": TIMINGS[level],
                 "evidence": STATEMENTS[level],
                 "factors": factors,
                 "factor_evidence": {f: [SIGNS[f]] for f in factors},

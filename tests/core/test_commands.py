@@ -8,6 +8,7 @@ from trident_core import api
 from trident_core.batch.scoring import ScoringTask, score_file
 from trident_core.exchange.rows import ReadOptions
 from trident_core.faults import describe, log_path
+from trident_core.project.store import Project
 
 
 @pytest.fixture
@@ -148,3 +149,18 @@ def test_the_dataframe_api():
     assert api.evaluate(gold.head(5), api.score(gold.head(5)))["posts"] == 5
     with pytest.raises(api.TridentError, match="no text column"):
         api.score(pd.DataFrame({"a": [1]}))
+
+
+@pytest.mark.parametrize("command", ["convert", "score"])
+@pytest.mark.parametrize("name", ["clinic.trident", "CLINIC.TRIDENT", "clinic.csv"])
+@pytest.mark.parametrize("passphrase", [None, "secret words"])
+def test_no_output_replaces_a_project(trident, posts, tmp_path, command, name, passphrase):
+    Project(path := tmp_path / name, passphrase, create=True).close()
+    before = path.read_bytes()
+    status, _, message = trident(command, posts, "-o", path, "--format", "csv")
+    assert (status, path.read_bytes()) == (1, before) and "project's name" in message
+
+
+def test_any_other_output_is_replaced(trident, posts, tmp_path):
+    (path := tmp_path / "out.jsonl").write_bytes(b"x" * 4096)
+    assert trident("convert", posts, "-o", path)[0] == 0 and len(read_lines(path)) == len(POSTS)

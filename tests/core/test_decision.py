@@ -15,7 +15,7 @@ from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Span
 from trident_core.domain.placing import place_phrase
 from trident_core.domain.text import whole_words
-from trident_core.domain.triage import explain
+from trident_core.domain.triage import Sensitivity, explain
 
 POLICY = Policy({"m": 1.0}, ("m",), {"m": Rescaling()})
 
@@ -39,7 +39,7 @@ def test_a_costly_miss_lifts_a_doubtful_indicator_and_says_so():
     assert answer("a b c", chances).labels.evidence == ()
     cautious = answer("a b c", chances, replace(POLICY, miss_cost=3))
     assert cautious.labels.level == Level.BEHAVIOR
-    assert "Indicator is likelier" in explain(cautious, 0.1)
+    assert "Indicator is likelier" in explain(cautious, Sensitivity.BALANCED)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,9 @@ def test_a_phrase_grows_to_a_clause_that_is_within_reach(text, phrase):
 
 
 def test_a_cautious_raise_is_not_called_a_close_call():
-    said = explain(answer("a b c", [0.66, 0.01, 0.03, 0.3], replace(POLICY, miss_cost=3)), 0.1)
+    said = explain(
+        answer("a b c", [0.66, 0.01, 0.03, 0.3], replace(POLICY, miss_cost=3)), Sensitivity.BALANCED
+    )
     assert "suggests Attempt" in said and "Indicator is likelier" in said and "close" not in said
 
 

@@ -5,8 +5,9 @@ from sqlalchemy import select
 
 from tests.helpers import PASSPHRASE, POSTS, act, add, copy_of, decide, labels, rule
 from trident_core.domain.annotations import Annotation
-from trident_core.project.annotations import append, differing_cases
+from trident_core.project.annotations import append
 from trident_core.project.erasure import erase_posts
+from trident_core.project.listings import differing_cases
 from trident_core.project.packets import deal, merge_packet, split_into_packets
 from trident_core.project.storage import schema
 from trident_core.project.store import Project

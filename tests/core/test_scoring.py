@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from tests.helpers import DEMO, POSTS, read
-from trident_core.domain.codebook import Level
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.errors import BundleError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
+from trident_core.domain.priority import priority_of
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.scorer import Scorer
@@ -148,3 +149,26 @@ def test_a_damaged_bundle_names_the_cause(tmp_path, change, cause):
 def test_distress_over_an_identity_raises_the_chip(scorer):
     post = Post("", "My parents threw me out for being gay, and I hate myself for it.")
     assert "sexual orientation related issues" in scorer.score(post).labels.factors
+
+
+def test_an_emergency_comes_before_a_plan_and_a_plan_before_an_old_attempt(scorer):
+    texts = (
+        "I am going to kill myself tonight. Goodbye.",
+        "I have picked a date next spring to end my life.",
+        "I tried to kill myself ten years ago. Life is good these days and I am glad I lived.",
+    )
+    answers = [scorer.score(Post("", text)) for text in texts]
+    assert [each.labels.timing for each in answers] == [Timing.NOW, Timing.CURRENT, Timing.PAST]
+    assert sorted(answers, key=priority_of, reverse=True) == answers
+
+
+def test_a_friend_in_danger_is_indicator_and_urgent(scorer):
+    text = "My flatmate just texted that he is ending it tonight and won't pick up. What do I do?"
+    assert scorer.score(Post("", text)).labels.summary == "Indicator (now)"
+
+
+def test_sentence_vectors_put_like_sentences_together(scorer):
+    text = "My boss cut my shifts. I may lose my job soon. The cat sleeps on the sofa."
+    ranges, vectors = scorer.sentence_vectors(text)
+    distance = [((vectors[0] - other) ** 2).sum() for other in vectors[1:]]
+    assert len(ranges) == 3 and distance[0] < distance[1]

@@ -1,6 +1,7 @@
 """Every stage of the pipeline, on a tiny real encoder."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -8,23 +9,31 @@ from random import Random
 import pytest
 import torch
 from safetensors.torch import load_file
+from tokenizers import Tokenizer, models
+from transformers import DebertaV2Config, DebertaV2Model
 
 from tests import tiny
-from tests.helpers import POSTS, read, read_lines, write_lines
+from tests.helpers import POSTS, labels, read, read_lines, write_lines
 from trident_core.batch.runners import Runner
 from trident_core.domain.codebook import timing_to_fit
 from trident_core.domain.errors import TridentError
+from trident_core.domain.posts import Post, Record
 from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import open_bundle
+from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.scorer import Scorer
-from trident_core.training import export, fitting, pipeline
+from trident_core.inference.windows import Window
+from trident_core.training import export, fitting, pipeline, vocabulary
 from trident_core.training.ablation import ablate
+from trident_core.training.calibration import HeldOut, calibrate, unfitted_policy
 from trident_core.training.checks import leaks
+from trident_core.training.deberta import trim_relative_attention
 from trident_core.training.invented import Invented, load_invented
 from trident_core.training.networks import build_network
 from trident_core.training.recipe import DataRecipe, Fitting, load_recipe
 from trident_core.training.sampling import Sampler
 from trident_core.training.splits import split_by_author
+from trident_core.training.stored import load_scores
 from trident_core.training.vocabulary import load_tokenizer
 
 RECIPES = Path(__file__).parents[2] / "training"
@@ -60,6 +69,7 @@ def bundle(folder):
 def test_the_bundle_learns_and_scores_as_it_was_measured(bundle, folder):
     summary = bundle.manifest.measured.summary
     assert summary["risk_f1"] > 0.9 and summary["evidence_f1"] > 0.8
+    assert summary["timing_f1"] > 0.9 and "### Timing" in bundle.card()
     assert bundle.manifest.measured.factor_f1["hopelessness"] > 0.8
     assert bundle.manifest.policy.pool["pool-a"].scale != (1.0,) * 24
     measured, scorer = (
@@ -80,6 +90,7 @@ def test_nothing_is_trained_or_fitted_on_the_test_posts(bundle, folder):
     test = {row["id"] for row in read_lines(folder / "bundle.work/test.jsonl")}
     spoilt = {
         "level": "Attempt",
+        "timing": "now",
         "evidence": "you",
         "factors": ["substance use"],
         "factor_evidence": {},
@@ -164,6 +175,109 @@ def test_thinning_keeps_cued_and_rated_indicator_posts(tmp_path):
     settings = Fitting(kind="three_head", encoder="", uncued_share=1e-9)
     sampler = Sampler(read(write_lines(tmp_path / "a.jsonl", rows)), settings, Invented())
     assert [s.sentences[0].text for s in sampler.epoch(Random(0))] == ["My cat died.", "Rain."]
+
+
+def sampled(tmp_path, rows, **settings):
+    settings = Fitting(kind="three_head", encoder="", timing_loss=1, **settings)
+    sampler = Sampler(read(write_lines(tmp_path / "a.jsonl", rows)), settings, Invented())
+    return [(" ".join(s.text for s in each.sentences), each) for each in sampler.epoch(Random(0))]
+
+
+def test_thinning_keeps_emergencies_and_named_data_sets(tmp_path):
+    calm = {"level": "Indicator", "evidence": [], "timing": "none"}
+    rows = [calm | {"text": "Soup."}, calm | {"text": "Farewell.", "timing": "now"}]
+    rows.append(calm | {"text": "A twin.", "source": "invented"})
+    drawn = sampled(tmp_path, rows, uncued_share=1e-9, draws={"invented": 1})
+    assert [text for text, _ in drawn] == ["Farewell.", "A twin."]
+
+
+def test_a_crop_keeps_the_words_that_make_a_post_urgent(tmp_path):
+    text = (
+        "The bus was late. " * 30
+        + "It happens tonight. "
+        + "The bus was late. " * 30
+        + "I want to die."
+    )
+    row = {"text": text, "level": "Behavior", "timing": "now", "evidence": "want to die"}
+    assert sampled(tmp_path, [row], crop_words=(4, 4))[0][0] == "It happens tonight. I want to die."
+
+
+def test_a_buried_statement_keeps_its_labels_in_a_long_calm_post(tmp_path):
+    rows = [{"text": "The bus was late.", "level": "Indicator", "timing": "none"}]
+    rows.append({"text": "I want out.", "level": "Ideation", "timing": "current", "source": "x"})
+    text, sample = sampled(tmp_path, rows, buried={"x": 1})[-1]
+    assert "I want out." in text and len(text.split()) > 100
+    assert (sample.level.label, sample.timing.label) == ("Ideation", "current")
+
+
+def test_data_files_are_joined_and_posts_with_no_timing_teach_none(folder, tmp_path, trident):
+    rows = [{k: v for k, v in row.items() if k != "timing"} for row in tiny.corpus()]
+    files = [
+        write_lines(tmp_path / f"{n}.jsonl", part) for n, part in enumerate((rows[:70], rows[70:]))
+    ]
+    _, said, _ = trident(
+        "train", folder / "recipe.toml", "--data", files[0], "--data", files[1], "--plan"
+    )
+    assert "train: 72 posts" in said and "will give none" in said
+
+
+def test_a_data_set_outside_the_mix_moves_no_calibration(bundle, folder):
+    audit = json.loads((folder / "bundle.work/audit.json").read_text())
+    real = load_scores(folder / "bundle.work" / audit["files"]["development"])
+    spoilt = [
+        replace(
+            each, record=Record(Post("x", "x", extra={"source": "invented"}), labels("Attempt"))
+        )
+        for each in real
+    ]
+    recipe = load_recipe(folder / "recipe.toml")
+    recipe = recipe.model_copy(update={"data": DataRecipe(mix={"invented": 0})})
+    alone, mixed = (
+        calibrate(unfitted_policy(recipe), recipe, HeldOut(posts, []))
+        for posts in (real, real + spoilt)
+    )
+    assert alone == mixed
+
+
+def test_a_large_models_weights_are_split_and_give_the_same_answers(
+    bundle, folder, tmp_path, monkeypatch
+):
+    whole = bundle.folder / "heads-seed1-fold0.onnx"
+    shutil.copy(whole, path := tmp_path / "model.onnx")
+    monkeypatch.setattr(export, "MAX_FILE_BYTES", 20_000)
+    monkeypatch.setattr(export, "SMALL_TENSOR_BYTES", 2_000)
+    export._split_weights(path, "heads")
+    window = Window([2, 9, 3], [0, 0, 0], 1, 0, 1)
+    assert len(list(tmp_path.glob(export.WEIGHT_PARTS))) > 1
+    assert (OnnxModel(path).run(window)["level"] == OnnxModel(whole).run(window)["level"]).all()
+
+
+def test_trimmed_relative_attention_gives_debertas_own_states():
+    torch.manual_seed(0)
+    relative = {"relative_attention": True, "share_att_key": True, "pos_att_type": ["p2c", "c2p"]}
+    config = DebertaV2Config(
+        vocab_size=50, position_buckets=32, initializer_range=0.3, **relative, **tiny.SIZE
+    )
+    model, ids = DebertaV2Model(config).eval(), torch.randint(50, (2, 24))
+    expected = model(ids).last_hidden_state
+    trim_relative_attention(model.encoder, 24)
+    assert torch.allclose(model(ids).last_hidden_state, expected, atol=1e-4)
+
+
+def test_pruning_keeps_the_pieces_that_the_posts_use(monkeypatch):
+    pieces = [
+        ("<unk>", 0),
+        ("common", -1),
+        ("rare", -2),
+        ("medicine", -3),
+        *((c, -9) for c in "aer"),
+    ]
+    monkeypatch.setattr(vocabulary, "COMMON_PIECES", 2)
+    small = vocabulary.pruned(Tokenizer(models.Unigram(pieces, 0)), ["medicine"] * 2)
+    assert [small.encode(word).tokens for word in ("medicine", "rare")] == [
+        ["medicine"],
+        list("rare"),
+    ]
 
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(folder, tmp_path, monkeypatch):

@@ -234,19 +234,8 @@ class ComparedPost(QWidget):
             self.picks[layer][1].setChecked(matches[1] and not matches[0])
             own += [] if any(matches) else [layer]
         # A ruling replaces all of these, so its maker must see them, whichever two are compared.
-        case = self._session.case(self.key)
-        standing = case.standing
-        in_view = (
-            *standing.decisions,
-            *standing.differing,
-            *standing.levelless,
-            *case.raising_drafts,
-        )
-        lines = list(
-            {
-                each.uid: ("✓ " if each.is_ruling else "") + said_by(each) for each in in_view
-            }.values()
-        )
+        in_view = self._session.case(self.key).before_a_ruling
+        lines = [("✓ " if each.is_ruling else "") + said_by(each) for each in in_view]
         if own:
             parts = (
                 labels.summary,

@@ -29,7 +29,7 @@ from trident_core.domain.case import Case
 from trident_core.domain.followups import ActionKind
 from trident_core.domain.history import History
 from trident_core.domain.posts import now
-from trident_core.project.annotations import followed_cases
+from trident_core.project.listings import followed_cases
 from trident_core.reports.wording import (
     action_line,
     clash_line,

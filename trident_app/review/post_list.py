@@ -31,7 +31,6 @@ from trident_core.domain.annotations import Status
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.triage import needs_second_look, percent
-from trident_core.project.storage.derived import review_status
 from trident_core.review.queue import Keys
 
 Index = QModelIndex | QPersistentModelIndex
@@ -71,7 +70,7 @@ def row_text(session: WindowSession, key: int, by_author: bool = False) -> RowTe
         title = level.label
     else:
         title = "To label" if session.blind else "Not scored" if prediction else "Not scored yet"
-    state = _STATES.get(review_status(case.history, session.reviewer), "")
+    state = _STATES.get(case.history.status_of(session.reviewer), "")
     if decision and not state:
         state = "Adjudicated" if decision.is_ruling else "By others"
     if prediction and not state and case.labels.timing is not Timing.NOW:

@@ -207,12 +207,7 @@ class PostPanel(QWidget):
     def _what_stands(self, case: Case) -> str:
         """All of other people's work that confirming would replace, with their notes."""
         standing, me = case.standing, self._session.reviewer
-        in_view = [
-            *standing.decisions,
-            *standing.differing,
-            *standing.levelless,
-            *case.raising_drafts,
-        ]
+        in_view = case.before_a_ruling
         # One's own draft or lone decision is in the buttons already.
         own_matters = len(in_view) > 1
         said = {a.uid: a for a in in_view if a.source != me or (own_matters and a.is_decision)}

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from trident_app.ui.controls import Field, button, label, row
 from trident_app.ui.dialog import Dialog, choose_target
+from trident_core.domain.annotations import check_rater_name
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import PROJECT_EXTENSION
-from trident_core.project.annotations import check_rater_name
 
 MIN_PASSPHRASE = 8
 PROJECT_FILES = f"Projects (*{PROJECT_EXTENSION})"

@@ -5,11 +5,21 @@ from datetime import datetime
 from enum import StrEnum
 
 from trident_core.domain.codebook import Level
+from trident_core.domain.errors import InputError
 from trident_core.domain.history import Edit
 from trident_core.domain.labels import Labels
 
 GOLD = "gold"
 MODEL = "model"
+
+
+def check_rater_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not name:
+        raise InputError("A reviewer needs a name.")
+    if name.casefold().split("@")[0].split(":")[0] in (GOLD, MODEL):
+        raise InputError(f"“{name}” is kept for gold labels or the model. Choose another name.")
+    return name
 
 
 class Status(StrEnum):

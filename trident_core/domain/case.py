@@ -54,6 +54,17 @@ class Case:
         ]
 
     @property
+    def in_view(self) -> list[Annotation]:
+        """What a reviewer is shown of people's work, and so what their decision has seen."""
+        standing = self.standing
+        return [*standing.decisions, *standing.levelless, *self.raising_drafts]
+
+    @property
+    def before_a_ruling(self) -> list[Annotation]:
+        """That, and any replaced decision that is still in dispute."""
+        return list({each.uid: each for each in (*self.in_view, *self.standing.differing)}.values())
+
+    @property
     def sources(self) -> list[str]:
         return sorted({each.source for each in self.history.newest})
 

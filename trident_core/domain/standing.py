@@ -96,6 +96,13 @@ class Annotations(History[Annotation]):
         own = [a for a in self.newest if a.source == source and not a.status.unfinished]
         return self.unseen(own, [each for each in own if each.labels.level is not None])
 
+    def status_of(self, rater: str) -> Status:
+        """A rater has reviewed a post once they have confirmed a level for it."""
+        if any(each.is_decision for each in self.finished_of(rater)):
+            return Status.CONFIRMED
+        unfinished = (each.status for each in self.heads_of(rater) if each.status.unfinished)
+        return next(unfinished, Status.UNREVIEWED)
+
     def labels_of(self, source: str) -> Annotation | None:
         """`finished_of` as one annotation, with later labels that have no level laid over it."""
         finished = self.finished_of(source)

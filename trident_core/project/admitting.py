@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trident_core.domain.annotations import GOLD, Annotation, Status
+from trident_core.domain.annotations import GOLD, Annotation, Status, check_rater_name
 from trident_core.domain.posts import Record
 from trident_core.domain.standing import Annotations
 from trident_core.exchange.native import to_json
-from trident_core.project.annotations import check_rater_name
 
 
 def admit(record: Record, rater: str | None, known: Sequence[Annotation]) -> list[Annotation]:

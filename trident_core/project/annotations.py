@@ -1,27 +1,15 @@
 """Appends annotations and actions. Nothing here overwrites or deletes."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from sqlalchemy import func, insert, select
 
-from trident_core.domain.annotations import GOLD, MODEL, Annotation
-from trident_core.domain.case import Case
-from trident_core.domain.errors import InputError
+from trident_core.domain.annotations import Annotation
 from trident_core.domain.followups import Action
 from trident_core.domain.history import new_uid
 from trident_core.project import audit
 from trident_core.project.storage import derived, rows, schema
 from trident_core.project.store import Project
-
-
-def check_rater_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not name:
-        raise InputError("A reviewer needs a name.")
-    if name.casefold().split("@")[0].split(":")[0] in (GOLD, MODEL):
-        raise InputError(f"“{name}” is kept for gold labels or the model. Choose another name.")
-    return name
 
 
 def append(project: Project, key: int, edit: Annotation | Action, event: str = "") -> None:
@@ -38,30 +26,3 @@ def append(project: Project, key: int, edit: Annotation | Action, event: str = "
         derived.refresh(db, [key], project.codebook)
         if event:
             audit.record(db, row["by"], topic, event, key)
-
-
-def differing_cases(project: Project) -> list[Case]:
-    """Posts whose decisions differ and wait for a ruling, the widest gap first."""
-    stands = schema.standings.c
-    with project.reading() as db:
-        keys = db.scalars(select(stands.post).where(stands.differing)).all()
-
-    def gap(case: Case) -> tuple[int, str]:
-        levels = [each.labels.level or 0 for each in case.standing.differing]
-        return min(levels) - max(levels), case.post.id
-
-    return sorted(project.cases(keys), key=gap)
-
-
-def followed_cases(project: Project, model: str | None, closed_too: bool = False) -> list[Case]:
-    """Posts with an action: open ones first, the soonest due on top."""
-    stands = schema.standings.c
-    with project.reading() as db:
-        wanted = stands.acted_on if closed_too else stands.followed
-        keys = db.scalars(select(stands.post).where(wanted)).all()
-
-    def pressing(case: Case) -> tuple[bool, datetime, str]:
-        action = case.standing.actions[0]
-        return not action.is_open, action.due or datetime.max.replace(tzinfo=UTC), case.post.id
-
-    return sorted(project.cases(keys, model), key=pressing)

@@ -6,7 +6,7 @@ from trident_core.metrics import queues
 from trident_core.metrics.agreement import Agreement, measure_agreement
 from trident_core.metrics.summary import Summary, summarise
 from trident_core.metrics.tally import Tally, assessed_ids
-from trident_core.project.annotations import differing_cases
+from trident_core.project.listings import differing_cases
 from trident_core.project.sources import LabelSource, SourceKind, answers_from, list_sources
 from trident_core.project.store import Project
 

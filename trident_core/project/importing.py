@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, insert, select
 
-from trident_core.domain.annotations import GOLD, Status
+from trident_core.domain.annotations import GOLD, Status, check_rater_name
 from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Post, Record, now
@@ -16,7 +16,6 @@ from trident_core.exchange.native import to_json
 from trident_core.exchange.rows import Problem
 from trident_core.project import audit
 from trident_core.project.admitting import admit
-from trident_core.project.annotations import check_rater_name
 from trident_core.project.storage import derived, rows, schema, search
 from trident_core.project.storage.schema import moment, stamp
 from trident_core.project.store import Project

@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, true, update
 
+from trident_core.domain.annotations import check_rater_name
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.domain.text import counted
 from trident_core.project import audit
-from trident_core.project.annotations import check_rater_name
 from trident_core.project.importing import ImportReport, PostAdder
 from trident_core.project.storage import derived, schema
 from trident_core.project.storage.rows import chunks, join_uids

@@ -9,7 +9,7 @@ from trident_core.domain.labels import Labels
 from trident_core.domain.text import counted
 from trident_core.domain.triage import percent
 from trident_core.metrics.tables import Table
-from trident_core.project.annotations import followed_cases
+from trident_core.project.listings import followed_cases
 from trident_core.project.storage.rows import chunks
 from trident_core.project.store import Project
 from trident_core.project.unfinished import Form, list_unfinished

@@ -117,12 +117,6 @@ def _relabelled(intent: LabelIntent, case: Case, fresh: Annotation) -> Annotatio
     return replace(fresh, labels=replace(own, **{name: getattr(changed, name) for name in layers}))
 
 
-def _in_view(case: Case) -> list[Annotation]:
-    """What the window shows of other people's work, and so what a decision replaces."""
-    standing = case.standing
-    return [*standing.decisions, *standing.levelless, *case.raising_drafts]
-
-
 def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | None:
     labels = working_labels(case, fresh.rater)
     if labels.level is None:
@@ -135,14 +129,14 @@ def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | N
         return None
     lowered = [
         each
-        for each in _in_view(case)
+        for each in case.in_view
         if (each.labels.level or 0) > labels.level
         or (each.labels.timing is Timing.NOW and labels.timing is not Timing.NOW)
     ]
     if lowered and not may_lower:
         raise WouldLowerError(labels, lowered)
     return replace(
-        fresh, labels=labels, status=Status.CONFIRMED, seen=fresh.seen | _uids(_in_view(case))
+        fresh, labels=labels, status=Status.CONFIRMED, seen=fresh.seen | _uids(case.in_view)
     )
 
 
@@ -151,7 +145,7 @@ def _ruling(intent: Adjudicate, case: Case, fresh: Annotation) -> Annotation:
         raise InputError("An adjudication needs a reason.")
     if intent.labels.level is None:
         raise InputError("An adjudication needs a level.")
-    seen = [*_in_view(case), *case.standing.differing, *case.history.finished_of(GOLD)]
+    seen = [*case.before_a_ruling, *case.history.finished_of(GOLD)]
     return replace(
         fresh,
         labels=intent.labels,

@@ -153,9 +153,7 @@ class QueueIndex:
         self._standing.set(
             case.key, derived.standing_numbers(case.standing, self._project.codebook)
         )
-        self._status[case.key] = _STATUSES.index(
-            derived.review_status(case.history, self._reviewer)
-        )
+        self._status[case.key] = _STATUSES.index(case.history.status_of(self._reviewer))
 
     def _either(self, name: str) -> NDArray[Any]:
         """People's where they gave one, else the model's."""

@@ -30,14 +30,6 @@ def standing_numbers(standing: Standing, codebook: Codebook) -> dict[str, Any]:
     }
 
 
-def review_status(history: Annotations, rater: str) -> Status:
-    """A rater has reviewed a post once they have confirmed a level for it."""
-    if any(each.is_decision for each in history.finished_of(rater)):
-        return Status.CONFIRMED
-    unfinished = (each.status for each in history.heads_of(rater) if each.status.unfinished)
-    return next(unfinished, Status.UNREVIEWED)
-
-
 def refresh(db: Connection, keys: Iterable[int], codebook: Codebook) -> None:
     """Call it in the transaction that changed these posts' annotations or actions."""
     for chunk in rows.chunks(keys):
@@ -49,7 +41,7 @@ def refresh(db: Connection, keys: Iterable[int], codebook: Codebook) -> None:
                 standings.append({"post": key} | standing_numbers(standing, codebook))
             for rater in {each.source for each in history.newest} - {GOLD}:
                 finished = next((each.uid for each in history.finished_of(rater)), None)
-                status = review_status(history, rater).value
+                status = history.status_of(rater).value
                 reviews.append(
                     {"post": key, "rater": rater, "status": status, "finished": finished}
                 )
