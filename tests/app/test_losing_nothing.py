@@ -4,6 +4,8 @@ import time
 from datetime import timedelta
 
 import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.app.driver import accept, choose, click, pause, pick, wait_until, words
@@ -187,6 +189,21 @@ def test_a_saved_ruling_reopens_with_its_ticks(demo, disputes):
     taken = post.labels
     click(post, "Save as gold")
     assert leave_and_return(disputes) == (taken, "the milder", [False, True])
+
+
+@pytest.mark.parametrize(("gap", "confirmed"), [(0, 1), (90, 6)], ids=["held", "tapped"])
+def test_a_held_enter_confirms_once_even_if_qt_misses_the_repeat(demo, gap, confirmed):
+    def send(kind, milliseconds):
+        event = QKeyEvent(kind, Qt.Key.Key_Return, Qt.KeyboardModifier.NoModifier)
+        event.setTimestamp(milliseconds)
+        QApplication.sendEvent(demo.window.windowHandle(), event)
+
+    demo.open("D06")
+    for moment in range(1_000, 2_200, 200):
+        send(QEvent.Type.ShortcutOverride, moment)
+        demo.do("confirm")
+        send(QEvent.Type.KeyRelease, moment + 200 - gap)
+    assert demo.session.index.reviewed.sum() == confirmed
 
 
 def test_a_second_sentence_is_added_to_a_factor(demo):

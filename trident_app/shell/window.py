@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from trident_app import TITLE
@@ -15,6 +15,7 @@ from trident_app.review.tab import ReviewTab
 from trident_app.review.wellbeing import Sitting
 from trident_app.shell import help as help_dialogs
 from trident_app.shell.commands import BLANK, Command, Scope, Tab, commands_of
+from trident_app.shell.held_keys import HeldKeys
 from trident_app.shell.menus import build_menus
 from trident_app.shell.opening import OPENABLE_FILES, Opened, Opener, demo_path
 from trident_app.shell.preferences import Preferences
@@ -53,6 +54,7 @@ class MainWindow(QMainWindow):
         self.workspace: Workspace | None = None
         self._project_commands: ProjectCommands | None = None
         self._locked: _Locked | None = None
+        self._held_keys = HeldKeys(self)
         self._opener = Opener(self, preferences)
         self.sitting, self.idle_watch = Sitting(preferences, self), IdleWatch(preferences, self)
         self.blanker: Blanker = Blanker(self)
@@ -75,6 +77,8 @@ class MainWindow(QMainWindow):
         self._show_welcome()
 
     def run(self, command: Command) -> None:
+        if self._held_keys.repeating and not command.repeats:
+            return
         if self.workspace:
             self.workspace.review.save_note()
         self._reporting(partial(command.run, self))
@@ -324,6 +328,9 @@ class MainWindow(QMainWindow):
 
     def _apply_theme(self) -> None:
         theme.apply_theme(self.preferences.theme)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self._held_keys)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_project())
