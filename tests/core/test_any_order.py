@@ -211,11 +211,11 @@ class Team(RuleBasedStateMachine):
                     level.label,
                     None if timing is None else timing.label,
                 )
-                listed = standing.followed or (level.severe and not standing.actions)
+                listed = standing.followed or (level.severe and not standing.attended)
                 assert not listed or f"{standing.labels.summary}, by {row['reviewer']}" in sheet
             else:
                 assert row["status"] not in ("confirmed", "adjudicated")
-            assert index.showing(Show.DIFFERING)[KEY] == bool(standing.differing)
+            assert index.showing(Show.DIFFERING)[KEY] == standing.differs
             assert row.get("differing", False) == bool(
                 standing.differing or standing.actions_differ
             )

@@ -12,6 +12,7 @@ from trident_core.domain.followups import ActionKind
 from trident_core.domain.labels import Span
 from trident_core.domain.posts import now
 from trident_core.exchange.inputs import Input
+from trident_core.exchange.redaction import Redaction
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import import_posts
 from trident_core.project.packets import merge_packet, split_into_packets
@@ -191,12 +192,91 @@ def test_importing_an_export_changes_nothing(lead, laptop, tmp_path, name, into)
     assert before["wish"]["draft"] == {"level": "Behavior"} and "level" not in before["wish"]
 
 
-def test_a_level_edited_in_a_spreadsheet_replaces_the_exported_one(lead, tmp_path):
-    decide(lead, CALM, "Ana", "Ideation")
-    export(lead, ExportRequest(path := tmp_path / "out.csv"), "Ana")
+def as_a_sheet(project):
+    export(project, ExportRequest(path := project.path.with_name("out.csv")), "Ana")
     with path.open(encoding="utf-8-sig", newline="") as file:
-        first = next(csv.DictReader(file))
-    add(lead, [first | {"level": "Behavior"}])
+        return next(csv.DictReader(file))
+
+
+def test_a_sheet_whose_timing_column_was_deleted_leaves_now(lead):
+    decide(lead, CALM, "Ana", "Attempt", Timing.NOW)
+    add(lead, [{name: cell for name, cell in as_a_sheet(lead).items() if name != "timing"}])
+    assert listed(lead, Show.URGENT) == [CALM]
+
+
+def test_a_row_under_a_new_id_keeps_what_stood(lead, laptop):
+    decide(laptop, CALM, "Ana", "Attempt")
+    act(laptop, CALM, "Ana", "escalated")
+    rule(lead, CALM, "Indicator")
+    take_back(lead, laptop)
+    add(lead, [as_a_sheet(lead) | {"id": "site-calm"}])
+    (key,) = lead.keys_of(["site-calm"])
+    assert (level(lead, key), lead.case(key).standing.followed) == (Level.ATTEMPT, True)
+
+
+def test_a_decision_made_in_the_app_is_still_one_after_an_export(lead, laptop):
+    decide(lead, CALM, "Ana", "Attempt")
+    add(laptop, [as_a_sheet(lead)])
+    add(laptop, [POSTS[0] | {"level": "Indicator"}], rater="Ana")
+    assert level(laptop) is Level.ATTEMPT
+
+
+def test_an_undo_reaches_a_project_that_imported_the_edit(lead, laptop):
+    act(lead, CALM, "Ana", "escalated")
+    ben = act(lead, CALM, "Ben", "resolved")
+    add(laptop, [as_a_sheet(lead)])
+    ben.undo()
+    add(laptop, [as_a_sheet(lead)])
+    assert listed(laptop, Show.FOLLOWED) == [CALM]
+
+
+def test_a_masked_export_coming_back_revives_no_overruled_decision(lead, tmp_path):
+    decide(lead, CALM, "Ana", "Attempt")
+    export(lead, ExportRequest(tmp_path / "a.jsonl", redaction=Redaction(mask=True)), "Ana")
+    rule(lead, CALM, "Indicator")
+    import_posts(lead, Input.of_file(tmp_path / "a.jsonl"), "Lead")
+    assert level(lead) is Level.INDICATOR
+
+
+@pytest.mark.parametrize("name", ["Follow-up log", "follow_up_log", "Review ID", "review_id"])
+def test_a_users_column_with_a_name_like_ours_travels(project, name):
+    add(project, [{"text": "Rain.", "reviewer": "Ana", "reviewed_at": "", name: "R/12, Monday"}])
+    assert project.case(1).post.extra == {name: "R/12, Monday"}
+
+
+def test_no_action_on_a_calm_post_does_not_hide_a_later_attempt(lead, laptop):
+    act(lead, CALM, "Ana", "no action")
+    decide(laptop, CALM, "Ben", "Attempt")
+    take_back(lead, laptop)
+    assert "Attempt, by Ben" in handover(lead)
+
+
+def test_a_blind_amendment_does_not_lower_a_decision_once_agreed_with(lead):
+    decide(lead, CALM, "Ben", "Attempt")
+    decide(lead, CALM, "Ana", "Attempt")
+    lead.change_settings(blind=["Ana"])
+    decide(lead, CALM, "Ana", "Indicator")
+    assert (level(lead), listed(lead, Show.DIFFERING)) == (Level.ATTEMPT, [CALM])
+
+
+@pytest.mark.parametrize("side", ["Attempt", "Ideation"])
+def test_a_third_reviewer_taking_a_side_is_no_ruling(lead, laptop, side):
+    decide(laptop, CALM, "Ana", "Attempt")
+    decide(lead, CALM, "Ben", "Ideation")
+    take_back(lead, laptop)
+    decide(lead, CALM, "Cy", side)
+    assert (level(lead).label, listed(lead, Show.DIFFERING)) == (side, [CALM])
+
+
+def test_agreeing_with_a_correction_is_no_difference(lead):
+    for who, name in (("Ana", "Attempt"), ("Ben", "Ideation"), ("Cy", "Ideation")):
+        decide(lead, CALM, who, name)
+    assert listed(lead, Show.DIFFERING) == []
+
+
+def test_a_level_edited_in_a_spreadsheet_replaces_the_exported_one(lead):
+    decide(lead, CALM, "Ana", "Ideation")
+    add(lead, [as_a_sheet(lead) | {"level": "Behavior"}])
     assert (level(lead), listed(lead, Show.DIFFERING)) == (Level.BEHAVIOR, [])
 
 

@@ -119,6 +119,13 @@ def test_an_old_exports_ruling_stands_in_a_new_project(project):
     assert levels(project) == {"unseen by ruling": "Indicator"}
 
 
+def test_an_old_exports_review_made_after_its_ruling_still_stands(project):
+    ruled = {"level": "Indicator", "reviewer": "Lead", "status": "adjudicated"}
+    row = {"id": "p", "text": "Rain.", "level": "Attempt", "reviewer": "Ben", "reviewed_at": ""}
+    add(project, [row | {"annotations": [ruled]}])
+    assert levels(project) == {"p": "Attempt"}
+
+
 def test_a_bundle_keeps_its_id_answers_and_order():
     scorer = Scorer(open_bundle(FORMAT_1 / "bundle"))
     for row in read_lines(FORMAT_1 / "answers.jsonl"):

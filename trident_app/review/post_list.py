@@ -59,6 +59,7 @@ def _alert(case: Case) -> str:
         "Urgent": case.labels.timing is Timing.NOW,
         f"Raised to {case.raised.summary}, unconfirmed": case.raised.assessed,
         "Decisions differ": bool(case.standing.differing),
+        "Actions clash": case.standing.actions_differ,
     }
     return " · ".join(alert for alert, applies in alerts.items() if applies)
 

@@ -23,7 +23,7 @@ _STATUSES = {
     "Skipped": Show.SKIPPED,
     "Urgent": Show.URGENT,
     "Raised, unconfirmed": Show.RAISED,
-    "Decisions differ": Show.DIFFERING,
+    "People differ": Show.DIFFERING,
     "Second look": Show.SECOND_LOOK,
     "Open follow-up": Show.FOLLOWED,
     "Reviewed by others": Show.BY_OTHERS,

@@ -57,7 +57,7 @@ class Case:
     def in_view(self) -> list[Annotation]:
         """What a reviewer is shown of people's work, and so what their decision has seen."""
         standing = self.standing
-        return [*standing.decisions, *standing.levelless, *self.raising_drafts]
+        return [*standing.decisions, *standing.partial, *self.raising_drafts]
 
     @property
     def before_a_ruling(self) -> list[Annotation]:
@@ -85,6 +85,6 @@ class Case:
             self.key,
             replace(self.post, extra={}),
             None,
-            tuple(each for each in self.annotations if each.source == rater),
-            tuple(action for action in self.actions if action.by == rater),
+            tuple(each for each in self.annotations if each.source == rater or each.undoes),
+            tuple(action for action in self.actions if action.by == rater or action.undoes),
         )

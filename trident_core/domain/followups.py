@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.history import Edit
+from trident_core.domain.labels import Labels
 
 
 class ActionKind(StrEnum):
@@ -25,16 +27,27 @@ _OPEN = (ActionKind.MONITOR, ActionKind.SECOND_OPINION, ActionKind.ESCALATED)
 
 @dataclass(frozen=True, slots=True)
 class Action(Edit):
+    """`level` and `urgent` say how the post looked to its maker, where that is known."""
+
     kind: ActionKind
     by: str
     time: datetime
     owner: str = ""
     due: datetime | None = None
     note: str = field(default="", repr=False)
+    level: Level | None = None
+    urgent: bool = False
 
     @property
     def is_open(self) -> bool:
         return self.kind.weight > 0
+
+    def covers(self, labels: Labels) -> bool:
+        if self.level is None:
+            return True
+        return self.level >= (labels.level or 0) and (
+            self.urgent or labels.timing is not Timing.NOW
+        )
 
     def overdue(self, at: datetime) -> bool:
         return self.is_open and self.due is not None and self.due < at

@@ -27,15 +27,10 @@ class History(Generic[E]):
 
     def __init__(self, edits: Iterable[E]) -> None:
         edits = tuple(edits)
-        undoers: dict[str, list[str]] = {}
-        for edit in edits:
-            for uid in edit.undoes:
-                undoers.setdefault(uid, []).append(edit.uid)
-
-        def stands(uid: str) -> bool:
-            return not any(map(stands, undoers.get(uid, ())))
-
-        self.live = [edit for edit in edits if not edit.undoes and stands(edit.uid)]
+        # Nothing undoes a redo: undoing again makes a new edit.
+        named = {uid for edit in edits for uid in edit.undoes}
+        undone = {uid for edit in edits if edit.uid not in named for uid in edit.undoes}
+        self.live = [edit for edit in edits if not edit.undoes and edit.uid not in undone]
         self._seen = {edit.uid: edit.seen for edit in self.live}
         self._pasts: dict[str, frozenset[str]] = {}
 

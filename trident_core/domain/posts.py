@@ -7,6 +7,7 @@ from typing import Any
 
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.followups import Action
+from trident_core.domain.history import Edit
 from trident_core.domain.labels import Labels, Prediction
 
 MAX_POST_CHARACTERS = 200_000
@@ -55,6 +56,7 @@ class Record:
     annotations: tuple[Annotation, ...] = ()
     model: str = ""
     actions: tuple[Action, ...] = ()
+    undos: tuple[Edit, ...] = ()
     differing: bool = False
     raised: bool = False
 

@@ -3,7 +3,8 @@
 - An edit replaces only what its maker had seen. Times never decide.
 - Of decisions that did not see each other, the higher level and the sooner timing stand, and an
   open follow-up beats a closed one. They differ until a ruling has seen them all.
-- A draft, a skip, a note or a label without a level never displaces a confirmed level.
+- A draft, a skip, a note or a label without a level never displaces a confirmed level, nor
+  does a label without a timing displace `now`.
 """
 
 import math
@@ -23,7 +24,7 @@ class Standing:
     """Each tuple holds what nothing has replaced, the gravest first."""
 
     decisions: tuple[Annotation, ...] = ()
-    levelless: tuple[Annotation, ...] = ()  # confirmed labels that have no level
+    partial: tuple[Annotation, ...] = ()  # labels with no level, or of which only a `now` is left
     drafts: tuple[Annotation, ...] = ()
     differing: tuple[Annotation, ...] = ()  # decisions that wait for a ruling, replaced or not
     actions: tuple[Action, ...] = ()
@@ -34,7 +35,7 @@ class Standing:
 
     @property
     def labels(self) -> Labels:
-        timings = (each.labels.timing for each in self.decisions + self.levelless)
+        timings = (each.labels.timing for each in self.decisions + self.partial)
         timing = max((each for each in timings if each is not None), default=None)
         return replace(self.decisions[0].labels if self.decisions else Labels(), timing=timing)
 
@@ -52,6 +53,16 @@ class Standing:
     @property
     def followed(self) -> bool:
         return bool(self.actions) and self.actions[0].is_open
+
+    @property
+    def attended(self) -> bool:
+        """Someone is following it up, or closed it when it looked at least as grave as now."""
+        labels = self.labels
+        return self.followed or any(action.covers(labels) for action in self.actions)
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.differing) or self.actions_differ
 
     @property
     def actions_differ(self) -> bool:
@@ -121,16 +132,13 @@ def stand(annotations: Iterable[Annotation], actions: Iterable[Action] = ()) -> 
     levelless = [a for a in history.newest if a.status is Status.CONFIRMED and not a.is_decision]
     raters = sorted({each.source for each in history.newest} - {GOLD})
     drafts = [a for rater in raters for a in history.heads_of(rater) if a.status.unfinished]
-
-    def replaces(later: Annotation, earlier: Annotation) -> bool:
-        """Agreeing with a colleague leaves their decision standing beside one's own."""
-        agrees = later.source != earlier.source and later.labels.agrees_with(earlier.labels)
-        return history.saw(later, earlier) and (later.is_ruling or not agrees)
-
-    timed = [each for each in levelless if each.labels.timing is not None]
+    standing = history.unseen(decisions, decisions)
+    timed = [each for each in decisions + levelless if each.labels.timing is not None]
+    urgent = [a for a in history.unseen(timed, timed) if a.labels.timing is Timing.NOW]
+    partial = {a.uid: a for a in urgent + history.unseen(levelless, decisions + timed)}
     return Standing(
-        tuple(_gravest_first(a for a in decisions if not any(replaces(b, a) for b in decisions))),
-        tuple(history.unseen(levelless, decisions + timed)),
+        tuple(standing),
+        tuple(each for each in partial.values() if each not in standing),
         tuple(history.unseen(drafts, decisions)),
         tuple(_differing(history, decisions)),
         tuple(sorted(done.unfollowed(done.live), key=_pressing_first)),
@@ -140,15 +148,18 @@ def stand(annotations: Iterable[Annotation], actions: Iterable[Action] = ()) -> 
 def _differing(history: Annotations, decisions: Sequence[Annotation]) -> list[Annotation]:
     def past_dispute(one: Annotation, other: Annotation) -> bool:
         """Ruled on, or followed up before the two ever met."""
-        return any(
-            history.saw(later, one) and (later.is_ruling or not history.saw(later, other))
-            for later in decisions
-        )
+        for later in decisions:
+            takes_sides = later.source != one.source and later.labels.agrees_with(other.labels)
+            unaware = not history.saw(later, other) and not takes_sides
+            if history.saw(later, one) and (later.is_ruling or unaware):
+                return True
+        return False
 
     disputed = {
         each.uid: each
         for a, b in combinations(decisions, 2)
-        if not (a.labels.agrees_with(b.labels) or past_dispute(a, b) or past_dispute(b, a))
+        if not (history.saw(a, b) or history.saw(b, a) or a.labels.agrees_with(b.labels))
+        and not (past_dispute(a, b) or past_dispute(b, a))
         for each in (a, b)
     }
     return _gravest_first(disputed.values())

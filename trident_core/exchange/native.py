@@ -9,7 +9,7 @@ from trident_core.domain.codebook import name_key
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.posts import Post, Record, iso
 from trident_core.domain.priority import priority_of
-from trident_core.exchange.reviews import follow_up_fields, review_fields
+from trident_core.exchange.reviews import log_fields, review_fields
 from trident_core.exchange.rows import Records
 from trident_core.exchange.tables import columns
 from trident_core.exchange.tables.label_cells import NONE, NOT_ASSESSED, join_phrases
@@ -79,7 +79,7 @@ def nested(record: Record) -> dict[str, Any]:
         fields["annotations"] = [review_fields(record.post.id, each) for each in others]
     fields |= {"differing": True} if record.differing else {}
     fields |= {"raised_unconfirmed": True} if record.raised else {}
-    return with_extra(fields | follow_up_fields(record.actions), record.post)
+    return with_extra(fields | log_fields(record), record.post)
 
 
 def _label_cells(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def ordered_columns(names: Iterable[str]) -> list[str]:
     """What a reader looks for first, then the input's own columns, then machine detail."""
     detail = {
         *columns.LINKS,
-        "follow_up_log",
+        *columns.LOGS,
         *columns.LABEL_DETAILS,
         *columns.MODEL_DETAILS,
         *columns.MODEL_COLUMNS,

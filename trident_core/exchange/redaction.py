@@ -51,10 +51,12 @@ class Redaction:
                 old, text=text[old.start : old.end] if old.placed else self._text(old.text)
             )
 
+        # An imported annotation is named after its content, so its id could confirm a guess.
+        notes = [each.note for each in record.annotations if each.imported]
+        withholds = any(self._text(words) != words for words in (post.text, *notes))
+
         def keyed(uid: str) -> str:
-            """An imported annotation is named after its content, phrases included."""
-            hidden = uid and (self.omit_text or self.mask)
-            return hmac.digest(key, uid.encode(), "sha256").hex()[:32] if hidden else uid
+            return hmac.digest(key, uid.encode(), "sha256").hex()[:32] if uid and withholds else uid
 
         return Record(
             replace(post, text=WITHHELD if self.omit_text else text, author=author, extra={}),

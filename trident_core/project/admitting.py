@@ -9,6 +9,8 @@ from trident_core.domain.posts import Record
 from trident_core.domain.standing import Annotations
 from trident_core.exchange.native import to_json
 
+FROM_A_FILE = "file-"  # starts the id of an annotation that was not made in the app
+
 
 def admit(record: Record, rater: str | None, known: Sequence[Annotation]) -> list[Annotation]:
     """The annotations to append. A row's only labels are gold, or the named rater's."""
@@ -16,13 +18,14 @@ def admit(record: Record, rater: str | None, known: Sequence[Annotation]) -> lis
     admitted: list[Annotation] = []
     for each in sorted(offered, key=lambda each: each.is_ruling):
         if each.is_ruling and not each.uid and not each.seen:
-            # From an export that had no ids: the ruling had settled the decisions beside it.
             if any(a.is_ruling and _same(each, a) for a in known):
                 continue
-            beside = [a for a in (*known, *admitted) if any(_same(a, b) for b in offered)]
+            # From an export with no ids. Its row shows what stood, and a later review is unsettled.
+            settled = [a for a in record.annotations[1:] if not _older(each, a)]
+            beside = [a for a in (*known, *admitted) if any(_same(a, b) for b in settled)]
             each = replace(each, seen=frozenset(a.uid for a in beside))
         if new := _as_new(record.post.id, each, [*known, *admitted]):
-            admitted.append(replace(new, imported=True))
+            admitted.append(replace(new, imported=new.uid.startswith(FROM_A_FILE)))
     return admitted
 
 
@@ -68,7 +71,7 @@ def _as_new(post_id: str, given: Annotation, known: Sequence[Annotation]) -> Ann
         # Named after its content, so that two copies of a project import it as one annotation.
         content = [post_id, given.source, given.status, given.labels.to_json(), given.note]
         digest = hashlib.sha256(to_json([*content, sorted(linked.seen)]).encode())
-        given = replace(linked, uid=digest.hexdigest()[:32])
+        given = replace(linked, uid=FROM_A_FILE + digest.hexdigest()[:32])
     return None if any(each.uid == given.uid for each in known) else given
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trident_core.domain.annotations import Annotation, Status
 from trident_core.domain.case import Case
-from trident_core.domain.history import History
+from trident_core.domain.history import Edit, History
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import Record
 from trident_core.domain.standing import stand
@@ -38,7 +38,7 @@ def _annotations(case: Case) -> list[Annotation]:
     standing, history = case.standing, case.history
     finished = [each for source in case.sources for each in history.finished_of(source)]
     heads = [each for source in case.sources for each in history.heads_of(source)]
-    listed = [*standing.decisions, *standing.levelless, *standing.differing]
+    listed = [*standing.decisions, *standing.partial, *standing.differing]
     listed += [*sorted(finished, key=lambda each: not each.is_decision), *standing.drafts, *heads]
     if len(history.newest) > 1 and stand(map(history.portable, listed)).differing != tuple(
         map(history.portable, standing.differing)
@@ -55,6 +55,7 @@ def _queue_record(case: Case, model: str) -> Record:
     if standing.decision and standing.labels != listed[0].labels:
         listed.insert(0, replace(listed[0], labels=standing.labels))
     actions = History(case.actions).live
+    undos = {each.uid: each.undoes for each in (*case.annotations, *case.actions) if each.undoes}
     return Record(
         case.post,
         Labels(),
@@ -64,7 +65,8 @@ def _queue_record(case: Case, model: str) -> Record:
         ),
         model if case.prediction else "",
         tuple(sorted(actions, key=lambda action: action is not standing.action)),
-        differing=bool(standing.differing) or standing.actions_differ,
+        tuple(Edit(uid=uid, undoes=undoes) for uid, undoes in sorted(undos.items())),
+        differing=standing.differs,
         raised=case.raised.assessed,
     )
 

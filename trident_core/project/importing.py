@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
-from trident_core.domain.annotations import GOLD, Status, check_rater_name
+from trident_core.domain.annotations import GOLD, Annotation, Status, check_rater_name
 from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import InputError
+from trident_core.domain.followups import Action, ActionKind
+from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Post, Record, now
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import to_json
@@ -143,6 +146,12 @@ def _add_edits(
             report.labels[each.source] += 1
             if each.status is not Status.GOLD:
                 changed.add(key)
+        for undo in record.undos:  # the file does not say which of the two it undid
+            links: dict[str, Any] = {"uid": undo.uid, "undoes": undo.undoes}
+            marker = Annotation("", Labels(), Status.UNDO, imported=True, **links)
+            annotations.append(rows.annotation_row(key, marker))
+            actions.append(rows.action_row(key, Action(ActionKind.NO_ACTION, "", now(), **links)))
+            changed.add(key)
         for action in record.actions:
             actions.append(rows.action_row(key, action))
             changed.add(key)

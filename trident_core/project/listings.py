@@ -19,18 +19,20 @@ def differing_cases(project: Project) -> list[Case]:
         levels = [each.labels.level or 0 for each in case.standing.differing]
         return min(levels) - max(levels), case.post.id
 
-    return sorted(project.cases(keys), key=gap)
+    return sorted((case for case in project.cases(keys) if case.standing.differing), key=gap)
 
 
 def followed_cases(project: Project, model: str | None, closed_too: bool = False) -> list[Case]:
     """Posts with an action: open ones first, the soonest due on top."""
     stands = schema.standings.c
     with project.reading() as db:
-        wanted = stands.acted_on if closed_too else stands.followed
-        keys = db.scalars(select(stands.post).where(wanted)).all()
+        ever = select(schema.actions.c.post).distinct()
+        keys = db.scalars(ever if closed_too else select(stands.post).where(stands.followed)).all()
 
     def pressing(case: Case) -> tuple[bool, datetime, str]:
         action = case.standing.actions[0]
         return not action.is_open, action.due or datetime.max.replace(tzinfo=UTC), case.post.id
 
-    return sorted(project.cases(keys, model), key=pressing)
+    return sorted(
+        (case for case in project.cases(keys, model) if case.standing.actions), key=pressing
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, true, update
 
-from trident_core.domain.annotations import check_rater_name
+from trident_core.domain.annotations import Status, check_rater_name
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.domain.text import counted
@@ -42,7 +42,7 @@ class MergeReport:
         )
         return (
             f"New: {_amounts(self.posts, self.annotations, self.actions)}.{erased} "
-            f"Posts with differing decisions, waiting in Compare: {self.conflicts:,}."
+            f"Posts on which decisions or actions differ: {self.conflicts:,}."
         )
 
 
@@ -147,7 +147,8 @@ def split_into_packets(
                 tables: dict[Table, ColumnElement[bool]] = {
                     schema.predictions: true(),
                     schema.actions: true(),
-                    schema.annotations: schema.annotations.c.source == name,
+                    schema.annotations: (schema.annotations.c.source == name)
+                    | (schema.annotations.c.status == Status.UNDO),
                 }
                 with packet.writing() as db:
                     if erased:

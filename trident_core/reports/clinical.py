@@ -47,7 +47,7 @@ def _row(case: Case, with_text: bool) -> list[str]:
     decided += [
         f"Differs: {annotation_line(each)}" for each in standing.differing if each != decision
     ]
-    for each in (*standing.levelless, *case.raising_drafts):
+    for each in (*standing.partial, *case.raising_drafts):
         decided += [annotation_line(each), each.note and f"Note: {each.note}"]
 
     suggested = "Not scored"
@@ -70,7 +70,7 @@ def handover_sheet(project: Project, index: QueueIndex, by: str, with_text: bool
     document = Document(f"Handover: {project.path.stem}", by)
     following = followed_cases(project, index.model)
     keys = index.select(QueueFilter())
-    undecided, unattended = index.decided_level < 0, ~index.acted_on
+    undecided, unattended = index.decided_level < 0, ~index.attended
     document.paragraph(
         f"{counted(len(following), 'open follow-up')}. {int(undecided[keys].sum()):,} of "
         f"{counted(len(keys), 'post')} not reviewed, {len(index.waiting()):,} still "
@@ -82,9 +82,11 @@ def handover_sheet(project: Project, index: QueueIndex, by: str, with_text: bool
 
     unlisted = ~index.showing(Show.FOLLOWED)
     for title, wanted in {
-        "Urgent, with no action recorded": index.showing(Show.URGENT) & unattended,
+        "Urgent, with no action since": index.showing(Show.URGENT) & unattended,
         "Raised, unconfirmed": index.showing(Show.RAISED),
-        "Decided as Behavior or Attempt, with no action recorded": unattended
+        "Decisions differ, and one is Behavior, Attempt or urgent": index.showing(Show.DIFFERING)
+        & ((index.decided_level >= Level.BEHAVIOR) | index.showing(Show.URGENT)),
+        "Decided as Behavior or Attempt, with no action since": unattended
         & (index.decided_level >= Level.BEHAVIOR),
         "Not reviewed, and suggested as Behavior or Attempt": (unattended & undecided)
         & (index.model_level >= Level.BEHAVIOR),

@@ -40,7 +40,7 @@ def working_labels(case: Case, reviewer: str) -> Labels:
     """What confirming would record: the reviewer's draft, over what stands, over the model."""
     draft = draft_of(case, reviewer)
     own = draft.labels if draft else Labels()
-    for each in case.standing.levelless:
+    for each in case.standing.partial:
         own = (
             own.over(each.labels) if each.rater == reviewer and not case.standing.decision else own
         )
@@ -81,8 +81,10 @@ def edit_for(intent: Intent, case: Case, reviewer: str, at: datetime) -> Annotat
         case RecordAction(kind, owner, due, note):
             if kind.weight and not owner.strip():
                 raise InputError("An open action needs an owner.")
+            shown = case.raised.over(case.labels)
+            looked = shown.level or Level.INDICATOR, shown.timing is Timing.NOW
             seen = _uids(case.standing.actions)
-            return Action(kind, reviewer, at, owner.strip(), due, note.strip(), seen=seen)
+            return Action(kind, reviewer, at, owner.strip(), due, note.strip(), *looked, seen=seen)
 
 
 def _uids(edits: Iterable[Edit]) -> frozenset[str]:
@@ -99,7 +101,7 @@ def _restated(last: Annotation | None, fresh: Annotation) -> Annotation:
 
 def _decides_alone(case: Case, reviewer: str) -> bool:
     standing = case.standing
-    sources = {each.source for each in standing.decisions + standing.levelless}
+    sources = {each.source for each in standing.decisions + standing.partial}
     return bool(standing.decisions) and sources == {reviewer} and not draft_of(case, reviewer)
 
 
@@ -135,9 +137,12 @@ def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | N
     ]
     if lowered and not may_lower:
         raise WouldLowerError(labels, lowered)
-    return replace(
-        fresh, labels=labels, status=Status.CONFIRMED, seen=fresh.seen | _uids(case.in_view)
-    )
+    # A decision that one agrees with stays standing, out of reach of one's later amendments.
+    seen = set(fresh.seen)
+    for each in case.in_view:
+        agreed = each in case.standing.decisions and each.labels.agrees_with(labels)
+        seen |= case.history.past(each) if agreed else {each.uid}
+    return replace(fresh, labels=labels, status=Status.CONFIRMED, seen=frozenset(seen))
 
 
 def _ruling(intent: Adjudicate, case: Case, fresh: Annotation) -> Annotation:

@@ -105,7 +105,7 @@ class QueueIndex:
             self._standing = _Numbers(
                 self._size,
                 dict.fromkeys(("level", "timing", "drafted_level", "drafted_timing"), UNSET)
-                | dict.fromkeys(("differing", "acted_on", "followed"), False)
+                | dict.fromkeys(("differing", "attended", "followed"), False)
                 | {"factors": 0},
             )
             self._standing.load(db, schema.standings)
@@ -114,7 +114,7 @@ class QueueIndex:
             keys, statuses = _columns(db, mine)
             self._status = self._array(keys, list(map(_STATUSES.index, statuses)), UNSET)
         self.model_level, self.failed = self._answer["level"], self._answer["failed"]
-        self.decided_level, self.acted_on = self._standing["level"], self._standing["acted_on"]
+        self.decided_level, self.attended = self._standing["level"], self._standing["attended"]
 
     def _load_posts(self, db: Connection) -> None:
         posts = schema.posts.c

@@ -11,7 +11,7 @@ from trident_core.domain.posts import Record, iso
 from trident_core.exchange.formats import marks
 from trident_core.exchange.formats.json_writing import write_objects
 from trident_core.exchange.native import post_fields, with_extra
-from trident_core.exchange.reviews import follow_up_fields, review_fields
+from trident_core.exchange.reviews import log_fields, review_fields
 from trident_core.exchange.rows import Output, ReadOptions
 from trident_core.exchange.tables.columns import LINKS
 from trident_core.exchange.tables.label_cells import TIMING_CLASSES
@@ -160,8 +160,8 @@ def to_task(record: Record) -> dict[str, Any]:
         "annotations": [_annotation(record.post.id, each) for each in annotations],
         "predictions": [],
     }
-    if drafts or record.actions:
-        task[marks.LEFTOVERS] = {"drafts": drafts} | follow_up_fields(record.actions)
+    if drafts or record.actions or record.undos:
+        task[marks.LEFTOVERS] = {"drafts": drafts} | log_fields(record)
     if prediction:
         details = {k: v for k, v in prediction.to_json().items() if k in _MODEL_DETAILS}
         task["predictions"] = [

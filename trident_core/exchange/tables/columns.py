@@ -50,6 +50,7 @@ MODEL_COLUMNS = tuple(
 REVIEW_DETAILS = ("reviewer", "reviewed_at", "status", "note", "blind", "seconds")
 FLAGS = ("differing", "raised_unconfirmed")
 LINKS = ("draft", "review_id", "review_saw", "review_restates")
+LOGS = ("follow_up_log", "undo_log")
 FOLLOW_UP = ("follow_up", "follow_up_owner", "follow_up_due", "follow_up_note")
 
 

@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from trident_core.domain.annotations import GOLD, Annotation, Status
 from trident_core.domain.codebook import find_timing, name_key
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post, Record
-from trident_core.exchange.reviews import actions_of, with_links
+from trident_core.exchange.reviews import with_links, with_logs
 from trident_core.exchange.rows import ReadOptions, Row, RowError
 from trident_core.exchange.tables import columns, reddit
 from trident_core.exchange.tables.columns import is_blank
@@ -109,10 +109,10 @@ class RowParser:
             details += columns.MODEL_DETAILS
         if {"reviewer", "reviewedat"} <= set(free):
             details += columns.REVIEW_DETAILS
-        if "reviewedat" in free and {"reviewid", "followuplog"} & set(free):
-            details += (*columns.LINKS, *columns.FLAGS)
-        if "followuplog" in free and self._purpose is not Purpose.POSTS:
-            details.append("follow_up_log")
+        # By their exact names, since a user's own sheet may well have a "Review ID".
+        if set(columns.LOGS) & set(names) or {"review_id", "reviewed_at", "blind"} <= set(names):
+            logs = () if self._purpose is Purpose.POSTS else columns.LOGS
+            details += [name for name in (*columns.LINKS, *columns.FLAGS, *logs) if name in names]
         roles |= {name: free[name_key(name)] for name in details if name_key(name) in free}
         continued = tuple(
             (match[1], name)
@@ -137,18 +137,19 @@ class RowParser:
         cells = {**row.implied, **{role: given[column] for role, column in layout.roles.items()}}
         extra = {name: _portable(given[name]) for name in layout.others}
         # A user's own column may share its name with one of ours.
-        for role in ("model", "annotations", "classes"):
+        for role in ("model", "annotations", "classes", *columns.LOGS):
             if not isinstance(structured(cells.get(role, [])), dict | list):
                 value = cells.pop(role)
                 extra |= {} if is_blank(value) else {layout.roles[role]: _portable(value)}
         if not says_nothing(timing := cells.get("timing")) and find_timing(str(timing)) is None:
             extra[layout.roles["timing"]] = _portable(cells.pop("timing"))
-        if not is_blank(cells.get("follow_up_log")):
-            extra = {name: value for name, value in extra.items() if name not in columns.FOLLOW_UP}
-        elif "follow_up_log" in cells:  # a table has these columns for every row
-            extra = {
-                n: v for n, v in extra.items() if n not in columns.FOLLOW_UP or not is_blank(v)
-            }
+        if "follow_up_log" in layout.roles:  # beside the log, these only repeat it or are empty
+            logged = "follow_up_log" in cells
+            repeats = (
+                n for n in columns.FOLLOW_UP if n in extra and (logged or is_blank(extra[n]))
+            )
+            for name in list(repeats):
+                del extra[name]
         if "priority" in extra and self._wrote_priority(cells, extra["priority"]):
             del extra["priority"]
 
@@ -166,17 +167,15 @@ class RowParser:
         record = self._with_labels(
             post, cells, post.text if {"text", "title"} & set(cells) else None
         )
-        flags = {name: _is_true(cells.get(name)) for name in columns.FLAGS}
-        log = structured(cells.get("follow_up_log"))
-        if log or any(flags.values()):
-            actions = actions_of(log or (), lambda value: parse_time(value, self._date_order))
-            return replace(
-                record,
-                actions=actions,
-                differing=flags["differing"],
-                raised=flags["raised_unconfirmed"],
+        logs = [structured(cells.get(name)) or () for name in columns.LOGS]
+        if any(logs):
+            record = with_logs(
+                record, logs[0], logs[1], partial(parse_time, order=self._date_order)
             )
-        return record
+        differing, raised = (_is_true(cells.get(name)) for name in columns.FLAGS)
+        return (
+            replace(record, differing=differing, raised=raised) if differing or raised else record
+        )
 
     def _wrote_priority(self, cells: Mapping[str, Any], priority: Any) -> bool:
         if not {"probabilities", "model_name", "model_level"} & cells.keys():

@@ -24,8 +24,8 @@ def standing_numbers(standing: Standing, codebook: Codebook) -> dict[str, Any]:
         "factors": codebook.factor_mask(labels.factors),
         "drafted_level": drafted.level,
         "drafted_timing": drafted.timing,
-        "differing": bool(standing.differing),
-        "acted_on": bool(standing.actions),
+        "differing": standing.differs,
+        "attended": standing.attended,
         "followed": standing.followed,
     }
 

@@ -100,12 +100,25 @@ def action_row(key: int, action: Action) -> dict[str, Any]:
         "owner": action.owner,
         "due": action.due and stamp(action.due),
         "note": action.note,
+        "level": action.level,
+        "urgent": action.urgent,
     }
 
 
 def _action_of(row: Row[Any]) -> Action:
     kind, due = ActionKind(row.kind), None if row.due is None else moment(row.due)
-    return Action(kind, row.by, moment(row.time), row.owner, due, row.note, **_links_of(row))
+    level = None if row.level is None else Level(row.level)
+    return Action(
+        kind,
+        row.by,
+        moment(row.time),
+        row.owner,
+        due,
+        row.note,
+        level,
+        row.urgent,
+        **_links_of(row),
+    )
 
 
 def prediction_numbers(prediction: Prediction, codebook: Codebook) -> dict[str, Any]:

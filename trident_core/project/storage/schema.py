@@ -94,6 +94,8 @@ actions = Table(
     Column("time", Integer, nullable=False),
     Column("owner", Text, nullable=False),
     Column("due", Integer),
+    Column("level", Integer),
+    Column("urgent", Boolean, nullable=False),
     Column("note", Text, nullable=False),
     Index("ix_actions_post", "post"),
 )
@@ -109,7 +111,7 @@ standings = Table(
     Column("drafted_timing", Integer),
     Column("factors", Integer, nullable=False),
     Column("differing", Boolean, nullable=False),
-    Column("acted_on", Boolean, nullable=False),
+    Column("attended", Boolean, nullable=False),
     Column("followed", Boolean, nullable=False),
 )
 

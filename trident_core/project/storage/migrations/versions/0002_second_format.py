@@ -112,7 +112,11 @@ def upgrade() -> None:
     op.drop_index("ix_predictions_queue")
     for table, columns in {
         "annotations": _filled(Text, "", "seen", "restates", "undoes"),
-        "actions": _filled(Text, "", "seen", "undoes"),
+        "actions": [
+            *_filled(Text, "", "seen", "undoes"),
+            Column("level", Integer),
+            *_filled(Boolean, "0", "urgent"),
+        ],
         "predictions": [
             Column("timing", Integer),
             *_filled(Float, "0", "severity", "presence", "soonness"),
@@ -133,7 +137,7 @@ def upgrade() -> None:
         _post(primary_key=True),
         *(Column(name, Integer) for name in ("level", "timing", "drafted_level", "drafted_timing")),
         Column("factors", Integer, nullable=False),
-        *(Column(name, Boolean, nullable=False) for name in ("differing", "acted_on", "followed")),
+        *(Column(name, Boolean, nullable=False) for name in ("differing", "attended", "followed")),
     )
     op.create_table(
         "reviews",
