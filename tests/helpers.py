@@ -69,7 +69,7 @@ def decide(project, key, who, level, timing=None):
 
 
 def rule(project, key, level):
-    return _perform(project, key, "Lead", Adjudicate(labels(level), "reread"))
+    return _perform(project, key, "Lead", Adjudicate(labels(level), "reread", may_lower=True))
 
 
 def act(project, key, who, kind, note=""):

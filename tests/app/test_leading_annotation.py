@@ -127,7 +127,7 @@ def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built
         answers = {key: Prediction(other, (0, 0, key / 100, 1 - key / 100)) for key in range(1, 41)}
         project.save_predictions(project.settings.model, answers)
         for key in range(1, 41, 3):
-            ReviewSession(project, "Lead").perform(key, Adjudicate(other, "changed"))
+            ReviewSession(project, "Lead").perform(key, Adjudicate(other, "changed", True))
     demo.do("demo")
     assert blind_pictures(demo) == first
 

@@ -17,8 +17,9 @@ from trident_core.domain.labels import Span
 from trident_core.domain.posts import now
 from trident_core.project import comparison
 from trident_core.project.store import Project
-from trident_core.project.unfinished import list_unfinished
+from trident_core.project.unfinished import Form, list_unfinished
 from trident_core.review.intents import RecordAction, WriteNote
+from trident_core.review.session import ReviewSession
 
 
 def standing(app, post="D01"):
@@ -187,8 +188,31 @@ def test_a_saved_ruling_reopens_with_its_ticks(demo, disputes):
     post.picks["level"][1].click()
     post.reason.setText("the milder")
     taken = post.labels
-    click(post, "Save as gold")
+    demo.do(lambda: click(post, "Save as gold"), accept)
     assert leave_and_return(disputes) == (taken, "the milder", [False, True])
+
+
+def test_the_undo_key_takes_back_a_ruling_just_saved(demo, disputes):
+    key = disputes.post.key
+    disputes.post.reason.setFocus()
+    demo.type("the graver")
+    demo.press("Return")
+    assert demo.session.case(key).ruling
+    demo.press("Ctrl+Z")
+    assert not demo.session.case(key).ruling
+
+
+def test_enter_twice_lowers_nothing(raised_by_ben):
+    raised_by_ben.press("1")
+    raised_by_ben.do("confirm", lambda _: raised_by_ben.press("Return"))
+    assert standing(raised_by_ben, "D06").labels.level is Level.ATTEMPT
+
+
+def test_a_colleagues_unrecorded_escalation_is_announced(demo):
+    ben = ReviewSession(demo.session.project, "Ben")
+    ben.keep_unfinished(Form.ACTION, 1, {"kind": "escalated", "note": ""})
+    demo.session.reload()
+    assert "Ben began an action (escalated) on D01" in words(demo.space.notices)
 
 
 @pytest.mark.parametrize(("gap", "confirmed"), [(0, 1), (90, 6)], ids=["held", "tapped"])

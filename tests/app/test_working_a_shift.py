@@ -42,7 +42,7 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
     assert (tmp_path / "handover.pdf").read_bytes().startswith(b"%PDF")
     project, index = clinic.session.project, clinic.session.index
     sheet = handover_sheet(project, index, "Ana", with_text=False).html()
-    assert "by Ana" in sheet and "Suggests Attempt" in sheet and "told &lt;i&gt;Kim" in sheet
+    assert "Ana decided" in sheet and "Suggests Attempt" in sheet and "told &lt;i&gt;Kim" in sheet
     assert (
         "goodbye" not in sheet
         and "landlord" in author_summary(project, index, followup.current.key, "Ana", True).html()

@@ -121,7 +121,7 @@ class Team(RuleBasedStateMachine):
     @rule(place=PLACES, skew=SKEWS, level=LEVELS)
     def adjudicate(self, place, skew, level):
         copy, session = self.session(place, "Lead", skew)
-        session.perform(KEY, intents.Adjudicate(labels(level.label), "reread"))
+        session.perform(KEY, intents.Adjudicate(labels(level.label), "reread", may_lower=True))
         self.note_decision(copy, "Lead", level)
         standing = copy.project.case(KEY).standing
         assert (standing.labels.level, standing.differing) == (level, ())
@@ -212,7 +212,7 @@ class Team(RuleBasedStateMachine):
                     None if timing is None else timing.label,
                 )
                 listed = standing.followed or (level.severe and not standing.attended)
-                assert not listed or f"{standing.labels.summary}, by {row['reviewer']}" in sheet
+                assert not listed or f"<td>{standing.labels.summary}<br>" in sheet
             else:
                 assert row["status"] not in ("confirmed", "adjudicated")
             assert index.showing(Show.DIFFERING)[KEY] == standing.differs

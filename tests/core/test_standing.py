@@ -1,6 +1,7 @@
 """The rule for what stands, and the ways in which work used to be lost. No window is involved."""
 
 import csv
+import re
 from datetime import timedelta
 
 import pytest
@@ -22,6 +23,7 @@ from trident_core.reports.clinical import handover_sheet
 from trident_core.review.editing import WouldLowerError, working_labels
 from trident_core.review.intents import (
     AddFactor,
+    Adjudicate,
     Confirm,
     RemoveFactor,
     SetLevel,
@@ -248,7 +250,7 @@ def test_no_action_on_a_calm_post_does_not_hide_a_later_attempt(lead, laptop):
     act(lead, CALM, "Ana", "no action")
     decide(laptop, CALM, "Ben", "Attempt")
     take_back(lead, laptop)
-    assert "Attempt, by Ben" in handover(lead)
+    assert "Ben decided Attempt" in handover(lead)
 
 
 def test_a_blind_amendment_does_not_lower_a_decision_once_agreed_with(lead):
@@ -290,6 +292,13 @@ def test_a_second_reviewer_starts_from_the_decision_and_is_asked_before_lowering
     assert level(lead) is Level.ATTEMPT
 
 
+def test_a_ruling_that_would_end_an_urgency_asks_first(lead):
+    decide(lead, CALM, "Ana", "Ideation", Timing.NOW)
+    old_attempt = SetTiming(Timing.PAST).apply(labels("Attempt"))
+    with pytest.raises(WouldLowerError):
+        ReviewSession(lead, "Lead").perform(CALM, Adjudicate(old_attempt, "reread"))
+
+
 def test_agreeing_first_is_no_way_round_the_question(lead):
     decide(lead, CALM, "Ana", "Attempt", Timing.NOW)
     ben = ReviewSession(lead, "Ben")
@@ -315,7 +324,7 @@ def test_a_raised_draft_lifts_the_post_and_is_on_the_handover(lead):
     for intent in (SetLevel(Level.ATTEMPT), WriteNote("ring her sister")):
         ana.perform(WISH, intent)
     assert (listed(lead, Show.RAISED), listed(lead, Show.ANY)[0]) == ([WISH], WISH)
-    assert "Ana raised it to Attempt, unconfirmed<br>Note: ring her sister" in handover(lead)
+    assert re.search("Ana raised it to Attempt, unconfirmed[^<]*<br>Note: ring her", handover(lead))
     assert level(lead, WISH) is Level.IDEATION
 
 

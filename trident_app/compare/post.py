@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QRadioButton, QWidget
 
 from trident_app.compare.ruling_editor import EditLabelsDialog
 from trident_app.review.codebook import kind_of, title_of
+from trident_app.review.lowering import agrees_to_lower
 from trident_app.review.wellbeing import cover_message
 from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import (
@@ -26,12 +27,14 @@ from trident_app.ui.controls import (
 from trident_app.ui.form import TYPING_DELAY_MS
 from trident_app.ui.post_text import Mark, PostText
 from trident_app.ui.wording import level_name, one_line, said_by
+from trident_core.domain.codebook import Timing
 from trident_core.domain.errors import TridentError
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.matching import match_phrases
 from trident_core.domain.text import counted
 from trident_core.exchange.formats.marks import classes_of
 from trident_core.project.unfinished import Form
+from trident_core.review.editing import WouldLowerError
 from trident_core.review.intents import Adjudicate
 
 LAYERS = ("level", "timing", "evidence", "factors")
@@ -99,7 +102,7 @@ class ComparedPost(QWidget):
             label(role="alert", wrap=True),
         )
         self.reason.textEdited.connect(lambda: self._typing.start())
-        self.reason.returnPressed.connect(self.save)
+        self.reason.returnPressed.connect(lambda: self.save())
         self._definitions = column(spacing=4)
 
         header = row(self.title, button("Open in Review", self._ask_review, "quiet"), grow=0)
@@ -166,14 +169,14 @@ class ComparedPost(QWidget):
         if marks:
             self.text.view.go_to(marks[0][0])
         for head, side in zip(self._heads, self._sides, strict=True):
-            head.setText(side.title + (f": {side.remark}" if side.remark else ""))
+            head.setText(side.title + (f" · {side.remark}" if side.remark else ""))
         self._fill_cells()
         self._show_definitions(left.labels, right.labels)
         self.fault.hide()
-        ruling = case.ruling
-        self._untouched = (
-            (ruling.labels, ruling.note) if ruling else (left.labels.over(right.labels), "")
-        )
+        ruling, first = case.ruling, left.labels.over(right.labels)
+        if right.labels.timing is Timing.NOW and case.standing.labels.timing is Timing.NOW:
+            first = replace(first, timing=Timing.NOW)
+        self._untouched = (ruling.labels, ruling.note) if ruling else (first, "")
         labels, reason = self._untouched
         if kept := self._session.unfinished(Form.RULING, key):
             labels, reason = Labels.from_json(kept["labels"]), kept["reason"]
@@ -199,11 +202,17 @@ class ComparedPost(QWidget):
             EditLabelsDialog(self, codebook, text, self.labels, self._change).run()
             self.reason.setFocus()
 
-    def save(self) -> None:
+    def save(self, may_lower: bool = False) -> None:
         if self.key is None:
             return
         try:
-            saved = self._session.perform(self.key, Adjudicate(self.labels, self.reason.text()))
+            saved = self._session.perform(
+                self.key, Adjudicate(self.labels, self.reason.text(), may_lower)
+            )
+        except WouldLowerError as lowering:
+            if agrees_to_lower(self, lowering):
+                self.save(may_lower=True)
+            return
         except TridentError as error:
             show_text(self.fault, str(error))
             self.reason.setFocus()

@@ -101,13 +101,15 @@ class PostsPage(QWidget):
         case = self._session.case(key)
         text = replace(text, state="✓" if case.ruling else "", alert="")
         if self.queue.value == named.CONFLICTS:
-            given = dict.fromkeys(level_name(each.labels) for each in reversed(_disputed(case)))
+            given = dict.fromkeys(level_name(each.labels) for each in _disputed(case))
             return replace(text, title=" / ".join(given) or text.title)
         levels = self._comparison and self._comparison.summary.tally.levels_of(case.post.id)
         if not levels:
             return text
         title = " → ".join(dict.fromkeys(level.label for level in levels))
-        return replace(text, level=max(levels), decided=True, title=title)
+        disputed = self._comparison and self._comparison.summary.tally.disputes_now(case.post.id)
+        alert = "One side says now" if disputed else ""
+        return replace(text, level=max(levels), decided=True, title=title, alert=alert)
 
     def _side(self, source: LabelSource, key: int) -> Side:
         given = labels_from(self._session.project, source, [key]).get(key)
@@ -144,6 +146,7 @@ class PostsPage(QWidget):
         )
 
     def _go_on(self) -> None:
+        self.list.setFocus()  # in the reason box, Ctrl+Z would undo typing
         if self.list.current_row + 1 < len(self.list.keys):
             self.list.go_to_row(self.list.current_row + 1)
         else:

@@ -19,6 +19,7 @@ from trident_app.ui.controls import (
 )
 from trident_app.ui.form import Content, FormDialog
 from trident_app.ui.wording import one_line
+from trident_core.domain.codebook import Timing
 from trident_core.domain.followups import ActionKind
 from trident_core.domain.posts import now
 from trident_core.project.unfinished import Form
@@ -42,7 +43,9 @@ class ActionDialog(FormDialog):
         self._session = session
         self._key = key
         self._last = last = case.standing.action
-        first = kind or (last.kind if last and last.is_open else ActionKind.MONITOR)
+        urgent = case.raised.over(case.labels).timing is Timing.NOW
+        usual = ActionKind.ESCALATED if urgent else ActionKind.MONITOR
+        first = kind or (last.kind if last and last.is_open else usual)
         self.kind = Choice("Action", [(each.capitalize(), each) for each in ActionKind], first)
         self.owner = Field("Owner", text=last.owner if last and last.owner else session.reviewer)
         self.has_due = check_box("Has a due time", checked=True)

@@ -31,6 +31,7 @@ from trident_core.domain.annotations import Status
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.triage import needs_second_look, percent
+from trident_core.review.editing import draft_of
 from trident_core.review.queue import Keys
 
 Index = QModelIndex | QPersistentModelIndex
@@ -57,7 +58,7 @@ class RowText:
 def _alert(case: Case) -> str:
     alerts = {
         "Urgent": case.labels.timing is Timing.NOW,
-        f"Raised to {case.raised.summary}, unconfirmed": case.raised.assessed,
+        f"Raised, unconfirmed: {case.raised.summary}": case.raised.assessed,
         "Decisions differ": bool(case.standing.differing),
         "Actions clash": case.standing.actions_differ,
     }
@@ -72,6 +73,12 @@ def row_text(session: WindowSession, key: int, by_author: bool = False) -> RowTe
     else:
         title = "To label" if session.blind else "Not scored" if prediction else "Not scored yet"
     state = _STATES.get(case.history.status_of(session.reviewer), "")
+    if (
+        (draft := draft_of(case, session.reviewer))
+        and draft.status is Status.DRAFT
+        and draft.labels.assessed
+    ):
+        state = _STATES[Status.DRAFT]
     if decision and not state:
         state = "Adjudicated" if decision.is_ruling else "By others"
     if prediction and not state and case.labels.timing is not Timing.NOW:

@@ -243,3 +243,5 @@ class PostPanel(QWidget):
             if self.editor.text.covered:
                 self._cover(self._session.case(self.key))
             self.refresh()
+        elif self.key is not None and self.timeline.isVisible():
+            self._show_header(self._session.case(self.key))

@@ -78,9 +78,7 @@ class QueuePanel(QWidget):
         self.scope, self.subset = label(role="muted", wrap=True), label(wrap=True)
         self.clear_button = button("Show all", self.clear_filters, "quiet")
         self.unscored_button = button("", self._show_unscored, "quiet")
-        self.sort_button = button(
-            with_key("New scores: sort again", commands.REFRESH), self.sort_again, "primary"
-        )
+        self.sort_button = button("", self.sort_again, "primary")
         self.progress, self._bar = label(role="muted", wrap=True), QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Posts reviewed")
         top = (
@@ -217,6 +215,10 @@ class QueuePanel(QWidget):
         self.sort_again()
 
     def _scores_arrived(self) -> None:
+        index = self._session.index
+        urgent = int((index.showing(Show.URGENT) & (index.decided_level < 0)).sum())
+        news = f"{urgent:,} urgent" if urgent else "New scores"
+        self.sort_button.setText(with_key(f"{news}: sort again", commands.REFRESH))
         self.sort_button.setVisible(
             not self._session.blind and self.order.value in (Order.RISK, Order.AUTHOR)
         )

@@ -7,12 +7,11 @@ from trident_app.people.action import ActionDialog
 from trident_app.review.codebook import CodebookPanel
 from trident_app.review.history import HistoryDialog
 from trident_app.review.label_editor import LabelEditor
+from trident_app.review.lowering import agrees_to_lower
 from trident_app.review.post_panel import PostPanel
 from trident_app.review.queue import QueuePanel
 from trident_app.review.wellbeing import Sitting
 from trident_app.shell.session import WindowSession
-from trident_app.ui.dialog import ask
-from trident_app.ui.wording import said_by
 from trident_core.review.editing import WouldLowerError
 from trident_core.review.intents import Confirm, LabelIntent, Skip
 
@@ -120,15 +119,7 @@ class ReviewTab(QSplitter):
                 if self._session.perform(key, Confirm(may_lower)):
                     self._go_on()
         except WouldLowerError as lowering:
-            theirs = "\n".join(said_by(each, 400) for each in lowering.others)
-            question = f"Lower it to {lowering.labels.summary}?"
-            if ask(
-                self,
-                question,
-                f"{theirs}\n\nYour decision would stand instead.",
-                "Lower it",
-                "Go back",
-            ):
+            if agrees_to_lower(self, lowering):
                 self._confirm(key, may_lower=True)
 
     def _go_on(self) -> None:

@@ -177,7 +177,7 @@ class MainWindow(QMainWindow):
         session = self.workspace.session if self.workspace else None
         if session and self._project_commands and session.project.encrypted and not session.blind:
             question = f"Add {given.name} to {session.project.path.stem}, or start a new project?"
-            if ask(self, "Add to this project?", question, "Add", "New project"):
+            if ask(self, "Add to this project?", question, "Add", "New project", harmless=True):
                 if self._project_commands.import_posts(given, path):
                     imported()
                 return

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
@@ -144,7 +145,20 @@ class Workspace(QWidget):
         )
         self._show_scoring()
         self._show_unfinished()
+        self._show_begun_by_others()
         self.scope_changed.emit()
+
+    def _show_begun_by_others(self) -> None:
+        lines, keys = [], []
+        for each in self.session.actions_begun_by_others():
+            if each.key is not None and not (case := self.session.case(each.key)).standing.followed:
+                post = one_line(case.post.id, 40)
+                lines.append(f"{each.reviewer} began an action ({each.content['kind']}) on {post}.")
+                keys.append(each.key)
+        self.notices.clear("begun")
+        if keys:
+            show = {"Show": partial(self._show_only, "Actions not recorded", np.array(keys))}
+            self.notices.post("begun", " ".join([*lines[:3], "No follow-up is open."]), show)
 
     def _show_unfinished(self) -> None:
         """A ruling waits beside its post. A form that a lock or a crash closed needs announcing."""
@@ -165,6 +179,7 @@ class Workspace(QWidget):
                     f"You began an action ({kind}) on {one_line(post.id, 40)}. It is not recorded."
                 )
                 finish = partial(self._finish_action, key)
+            text += f" Other unfinished forms: {len(forms) - 1}." if forms[1:] else ""
             self.notices.post("unfinished", text, {"Finish it…": finish}, sticky=True)
 
     def _finish_action(self, key: int) -> None:

@@ -33,7 +33,8 @@ class Dialog(QDialog):
         self.fault.hide()
         self.buttons = row(STRETCH)
         if reject:
-            self.buttons.addWidget(button(reject, self.reject))
+            self.reject_button = button(reject, self.reject)
+            self.buttons.addWidget(self.reject_button)
         if accept:
             self.accept_button = button(accept, self.accept, "primary")
             self.accept_button.setDefault(True)
@@ -110,9 +111,18 @@ def inform(parent: QWidget, title: str, *paragraphs: str) -> None:
     dialog.run()
 
 
-def ask(parent: QWidget, title: str, text: str, accept: str, reject: str = "Cancel") -> bool:
+def ask(
+    parent: QWidget,
+    title: str,
+    text: str,
+    accept: str,
+    reject: str = "Cancel",
+    harmless: bool = False,
+) -> bool:
+    """Enter is pressed all day here, so it turns back, unless accepting is `harmless`."""
     dialog = Dialog(parent, title, accept, reject)
-    dialog.accept_button.setDefault(False)  # Enter is pressed all day here
+    dialog.accept_button.setDefault(harmless)
+    (dialog.accept_button if harmless else dialog.reject_button).setFocus()
     dialog.add(text)
     return dialog.run()
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trident_core.domain.codebook import Level, Timing
+from trident_core.domain.codebook import Level
 from trident_core.metrics.tally import Answers, Tally
 
 CONFIDENT = 0.85
@@ -14,7 +14,7 @@ def disagreements(tally: Tally) -> list[str]:
     high, low = np.maximum(level.reference, level.other), np.minimum(level.reference, level.other)
     gap = np.where(level.shared, high - low, 0)
     missed = level.shared & (high >= Level.BEHAVIOR) & (low == Level.INDICATOR)
-    missed |= timing.shared & ((timing.reference == Timing.NOW) != (timing.other == Timing.NOW))
+    missed |= tally.now_disputed
     rest = (tally.factors[0] ^ tally.factors[1]).sum(1) + np.nan_to_num(1 - tally.evidence)
     rest += timing.shared & (timing.reference != timing.other)
     order = np.lexsort((-rest, -high * (gap > 0), -gap, ~missed))

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -127,6 +128,17 @@ class Tally:
         if self.ids[row : row + 1] != [post] or not self.level.shared[row]:
             return None
         return Level(self.level.reference[row]), Level(self.level.other[row])
+
+    @cached_property
+    def now_disputed(self) -> NDArray[np.bool_]:
+        timing = self.timing
+        return np.asarray(
+            timing.shared & ((timing.reference == Timing.NOW) != (timing.other == Timing.NOW))
+        )
+
+    def disputes_now(self, post: str) -> bool:
+        """For a post that both sides labelled."""
+        return bool(self.now_disputed[bisect_left(self.ids, post)])
 
     def counts_by_author(self) -> Floats:
         """A row for each author. Rows add, so a resample is a weighted sum of them."""

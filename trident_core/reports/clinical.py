@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import Codebook, Level
 from trident_core.domain.followups import ActionKind
+from trident_core.domain.history import History
 from trident_core.domain.labels import Labels
 from trident_core.domain.text import counted
 from trident_core.domain.triage import percent
@@ -42,13 +43,13 @@ def _row(case: Case, with_text: bool) -> list[str]:
     standing, post = case.standing, case.post
     decided = ["Not reviewed"]
     if decision := standing.decision:
-        decided = [f"{standing.labels.summary}, by {decision.rater}", clock(decision.time)]
-        decided += [details(decision.labels), decision.note and f"Note: {decision.note}"]
-    decided += [
-        f"Differs: {annotation_line(each)}" for each in standing.differing if each != decision
-    ]
-    for each in (*standing.partial, *case.raising_drafts):
-        decided += [annotation_line(each), each.note and f"Note: {each.note}"]
+        decided = [standing.labels.summary, details(decision.labels)]
+    decided += ["Decisions differ."] if standing.differing else []
+    for each in case.before_a_ruling:
+        decided += [
+            f"{annotation_line(each)}, {clock(each.time)}",
+            each.note and f"Note: {each.note}",
+        ]
 
     suggested = "Not scored"
     if case.prediction and case.suggested.level is not None:
@@ -58,11 +59,12 @@ def _row(case: Case, with_text: bool) -> list[str]:
             "" if decision else details(case.suggested),
         )
     action = standing.action
+    notes = [f"{each.by}: {each.note}" for each in History(case.actions).live if each.note]
     return [
         _lines(post.author, post.id, day(post.time) if post.time else ""),
         _lines(*decided),
         suggested,
-        _lines(action_line(action), action.note, clash_line(case)) if action else "None recorded",
+        _lines(action_line(action), *notes, clash_line(case)) if action else "None recorded",
     ]
 
 

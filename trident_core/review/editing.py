@@ -119,6 +119,18 @@ def _relabelled(intent: LabelIntent, case: Case, fresh: Annotation) -> Annotatio
     return replace(fresh, labels=replace(own, **{name: getattr(changed, name) for name in layers}))
 
 
+def _refuse_to_lower(case: Case, labels: Labels) -> None:
+    later = labels.timing is not None and labels.timing < Timing.NOW
+    lowered = [
+        each
+        for each in case.in_view
+        if (each.labels.level or 0) > (labels.level or 0)
+        or (each.labels.timing is Timing.NOW and later)
+    ]
+    if lowered:
+        raise WouldLowerError(labels, lowered)
+
+
 def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | None:
     labels = working_labels(case, fresh.rater)
     if labels.level is None:
@@ -129,14 +141,8 @@ def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | N
         and labels == case.standing.labels
     ):
         return None
-    lowered = [
-        each
-        for each in case.in_view
-        if (each.labels.level or 0) > labels.level
-        or (each.labels.timing is Timing.NOW and labels.timing is not Timing.NOW)
-    ]
-    if lowered and not may_lower:
-        raise WouldLowerError(labels, lowered)
+    if not may_lower:
+        _refuse_to_lower(case, labels)
     # A decision that one agrees with stays standing, out of reach of one's later amendments.
     seen = set(fresh.seen)
     for each in case.in_view:
@@ -150,6 +156,8 @@ def _ruling(intent: Adjudicate, case: Case, fresh: Annotation) -> Annotation:
         raise InputError("An adjudication needs a reason.")
     if intent.labels.level is None:
         raise InputError("An adjudication needs a level.")
+    if not intent.may_lower:
+        _refuse_to_lower(case, intent.labels)
     seen = [*case.before_a_ruling, *case.history.finished_of(GOLD)]
     return replace(
         fresh,

@@ -116,6 +116,7 @@ class RecordAction:
 class Adjudicate:
     labels: Labels
     reason: str = field(repr=False)
+    may_lower: bool = False
 
 
 Intent = LabelIntent | WriteNote | Skip | Confirm | RecordAction | Adjudicate

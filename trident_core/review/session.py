@@ -157,6 +157,12 @@ class ReviewSession:
     def unfinished_forms(self) -> list[tuple[Form, int | None]]:
         return [name for name, content in self._unfinished.items() if content]
 
+    def actions_begun_by_others(self) -> list[Unfinished]:
+        begun = () if self.blind else list_unfinished(self.project)
+        return [
+            each for each in begun if each.form is Form.ACTION and each.reviewer != self.reviewer
+        ]
+
     def keep_unfinished(self, form: Form, key: int | None, content: dict[str, Any]) -> None:
         """Stores what is half typed in a form. Empty content says that it is done with."""
         if content != self.unfinished(form, key):
