@@ -113,7 +113,8 @@ def model_card(manifest: Manifest, recipe: Recipe) -> str:
     sections = [
         f"# Model card: {manifest.name}",
         "For an English post, this model suggests a risk level, the phrases behind it and "
-        "psychosocial factors. **It is not clinically validated and gives no diagnosis.** "
+        "psychosocial factors, and if it has learnt timing, how soon a person should look. "
+        "**It is not clinically validated and gives no diagnosis.** "
         "A person decides, and Indicator does not mean safe.",
         "## Data",
         recipe.data.description.strip(),

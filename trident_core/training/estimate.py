@@ -9,6 +9,7 @@ import torch
 from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError
 from trident_core.training.examples import shown_factors
+from trident_core.training.fitting import has_bfloat16
 from trident_core.training.jobs import Job
 from trident_core.training.networks import load_config
 from trident_core.training.sampling import Sample, Sampler
@@ -22,7 +23,9 @@ _BASE_SIZE = (12, 768)
 def _operations_per_second() -> float:
     cuda = torch.cuda.is_available()
     size = 4096 if cuda else 768
-    square = torch.randn(size, size, device="cuda" if cuda else "cpu")
+    device = torch.device("cuda" if cuda else "cpu")
+    square = torch.randn(size, size, device=device)
+    square = square.bfloat16() if has_bfloat16(device) else square
     (square @ square).sum().item()
     start = time.perf_counter()
     for _ in range(8):

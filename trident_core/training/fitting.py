@@ -85,7 +85,7 @@ def fit(
     saved_at = time.monotonic()
     for step in range(done, len(batches)):
         torch.manual_seed(seed * 1_000_003 + step)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             outputs = network(*_pad(batches[step], network, device))
         loss = loss_of(outputs, batches[step]) / mean_batch
         loss.backward()
@@ -125,7 +125,7 @@ def _restore(path: Path, resumable: dict[str, Any]) -> int:
     return int(state["done"])
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
