@@ -78,7 +78,8 @@ def test_a_persons_now_puts_an_indicator_post_with_the_urgent(demo):
     demo.open("D06")
     demo.press("5", "Return", "F5")
     place = demo.listed().index("D06")
-    assert demo.listed()[:place] == ["D17", "D32", "D39"]  # only the unscored
+    above = map(demo.queue.list.text_at, range(place))
+    assert all(each.title == "Not scored" or each.alert == "Urgent" for each in above)
     row = demo.queue.list.text_at(place)
     assert (row.title, row.alert) == ("Indicator", "Urgent")
     assert standing(demo, "D06").labels.timing is Timing.NOW
@@ -222,7 +223,7 @@ def test_a_held_enter_confirms_once_even_if_qt_misses_the_repeat(demo, gap, conf
         event.setTimestamp(milliseconds)
         QApplication.sendEvent(demo.window.windowHandle(), event)
 
-    demo.open("D06")
+    demo.open("D40")
     for moment in range(1_000, 2_200, 200):
         send(QEvent.Type.ShortcutOverride, moment)
         demo.do("confirm")

@@ -24,7 +24,7 @@ class Case:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "history", Annotations(self.annotations))
-        object.__setattr__(self, "standing", stand(self.annotations, self.actions))
+        object.__setattr__(self, "standing", stand(self.history, self.actions))
 
     @property
     def suggested(self) -> Labels:

@@ -126,8 +126,10 @@ class Annotations(History[Annotation]):
         return replace(finished[0], labels=labels)
 
 
-def stand(annotations: Iterable[Annotation], actions: Iterable[Action] = ()) -> Standing:
-    history, done = Annotations(annotations), History(actions)
+def stand(history: Annotations, actions: Sequence[Action] = ()) -> Standing:
+    if not actions and all(each.status is Status.GOLD for each in history.newest):
+        return Standing()
+    done = History(actions)
     decisions = [each for each in history.newest if each.is_decision]
     levelless = [a for a in history.newest if a.status is Status.CONFIRMED and not a.is_decision]
     raters = sorted({each.source for each in history.newest} - {GOLD})

@@ -1,6 +1,8 @@
 """A record in this product's own shape, nested for JSON or flat for tables."""
 
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pydantic_core
@@ -10,7 +12,7 @@ from trident_core.domain.labels import Labels, Span
 from trident_core.domain.posts import Post, Record, iso
 from trident_core.domain.priority import priority_of
 from trident_core.exchange.reviews import log_fields, review_fields
-from trident_core.exchange.rows import Records
+from trident_core.exchange.rows import Output
 from trident_core.exchange.tables import columns
 from trident_core.exchange.tables.label_cells import NONE, NOT_ASSESSED, join_phrases
 
@@ -124,16 +126,20 @@ def ordered_columns(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda n: rank.get(n, len(rank) + (n in detail))) or ["id", "text"]
 
 
+@contextmanager
 def flat_table(
-    records: Records,
+    output: Output,
     row_of: Callable[[Record], dict[str, Any]] = flat,
     order: Callable[[Iterable[str]], list[str]] = ordered_columns,
-) -> tuple[list[str], Iterator[dict[str, Any]]]:
-    """Columns and rows. The header needs a pass of its own."""
+) -> Iterator[tuple[list[str], Iterator[dict[str, Any]]]]:
+    """Columns and rows. The header needs every row first, so they wait beside the output."""
     names: dict[str, Any] = {}
-    for row in map(row_of, records()):
-        names |= row
-    return order(names), map(row_of, records())
+    with tempfile.TemporaryFile(dir=output.path.parent) as waiting:
+        for row in map(row_of, output.records()):
+            names |= row
+            waiting.write(pydantic_core.to_json(row) + b"\n")
+        waiting.seek(0)
+        yield order(names), map(pydantic_core.from_json, waiting)
 
 
 def cell_text(value: Any) -> str:

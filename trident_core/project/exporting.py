@@ -9,7 +9,7 @@ from trident_core.domain.case import Case
 from trident_core.domain.history import Edit, History
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import Record
-from trident_core.domain.standing import stand
+from trident_core.domain.standing import Annotations, stand
 from trident_core.domain.text import counted
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.writing import format_for, write_records
@@ -36,14 +36,15 @@ class ExportRequest:
 def _annotations(case: Case) -> list[Annotation]:
     """What stands, then each source's own last word: enough to give the same standing elsewhere."""
     standing, history = case.standing, case.history
+    if len(history.live) < 2:
+        return history.live[:]
     finished = [each for source in case.sources for each in history.finished_of(source)]
     heads = [each for source in case.sources for each in history.heads_of(source)]
     listed = [*standing.decisions, *standing.partial, *standing.differing]
     listed += [*sorted(finished, key=lambda each: not each.is_decision), *standing.drafts, *heads]
-    if len(history.newest) > 1 and stand(map(history.portable, listed)).differing != tuple(
-        map(history.portable, standing.differing)
-    ):
-        listed += [each for each in history.newest if each.is_decision]
+    elsewhere = stand(Annotations(map(history.portable, listed)))
+    if [a.uid for a in elsewhere.differing] != [a.uid for a in standing.differing]:
+        listed += [each for each in history.newest if each.is_decision]  # one of them settled it
     return list({each.uid: history.portable(each) for each in listed}.values())
 
 
@@ -67,7 +68,7 @@ def _queue_record(case: Case, model: str) -> Record:
         tuple(sorted(actions, key=lambda action: action is not standing.action)),
         tuple(Edit(uid=uid, undoes=undoes) for uid, undoes in sorted(undos.items())),
         differing=standing.differs,
-        raised=case.raised.assessed,
+        raised=bool(standing.drafts) and case.raised.assessed,
     )
 
 

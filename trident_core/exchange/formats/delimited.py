@@ -93,9 +93,9 @@ def write_table(
 
 
 def write_csv(output: Output, separator: str = ",") -> list[str]:
-    names, rows = flat_table(output.records)
-    table = chain([names], (map(row.get, names) for row in rows))
-    return write_table(output.path, table, separator)
+    with flat_table(output) as (names, rows):
+        table = chain([names], (map(row.get, names) for row in rows))
+        return write_table(output.path, table, separator)
 
 
 def write_tsv(output: Output) -> list[str]:

@@ -42,14 +42,13 @@ def write(output: Output) -> list[str]:
     from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
     from arro3.io import write_parquet
 
-    names, rows = flat_table(output.records)
-    schema = Schema([Field(name, DataType.string()) for name in names])
     batches = []
-    while chunk := list(islice(rows, BATCH_ROWS)):
-        cells = ([None if r.get(n) is None else cell_text(r[n]) for r in chunk] for n in names)
-        batches.append(
-            RecordBatch([Array(each, DataType.string()) for each in cells], schema=schema)
-        )
+    with flat_table(output) as (names, rows):
+        schema = Schema([Field(name, DataType.string()) for name in names])
+        while chunk := list(islice(rows, BATCH_ROWS)):
+            cells = ([None if r.get(n) is None else cell_text(r[n]) for r in chunk] for n in names)
+            arrays = [Array(each, DataType.string()) for each in cells]
+            batches.append(RecordBatch(arrays, schema=schema))
     write_parquet(
         RecordBatchReader.from_batches(schema, batches), output.path, compression="snappy"
     )

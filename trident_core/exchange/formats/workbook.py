@@ -142,13 +142,16 @@ def write(
 ) -> list[str]:
     from xlsxwriter import Workbook, exceptions
 
-    names, rows = flat_table(output.records, lambda each: _split_long_cells(row_of(each)), order)
+    table = flat_table(output, lambda each: _split_long_cells(row_of(each)), order)
     # The library's temporary files hold the posts, so they lie beside the export, not in /tmp.
     scratch = output.path.with_name(f"{output.path.name}.parts")
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(mode=0o700)
     try:
-        with Workbook(str(output.path), {"constant_memory": True, "tmpdir": str(scratch)}) as book:
+        with (
+            table as (names, rows),
+            Workbook(str(output.path), {"constant_memory": True, "tmpdir": str(scratch)}) as book,
+        ):
             _fill(book, names or ["text"], rows)
     except exceptions.FileSizeError:
         raise InputError(_TOO_LARGE) from None

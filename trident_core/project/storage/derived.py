@@ -36,7 +36,8 @@ def refresh(db: Connection, keys: Iterable[int], codebook: Codebook) -> None:
         actions = rows.load_actions(db, chunk)
         standings, reviews = [], []
         for key, annotations in rows.load_annotations(db, chunk).items():
-            standing, history = stand(annotations, actions[key]), Annotations(annotations)
+            history = Annotations(annotations)
+            standing = stand(history, actions[key])
             if standing != Standing():
                 standings.append({"post": key} | standing_numbers(standing, codebook))
             for rater in {each.source for each in history.newest} - {GOLD}:
