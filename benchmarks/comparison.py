@@ -14,6 +14,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from trident_app.main import set_up
+from trident_app.shell.commands import TABS, Tab
 from trident_app.shell.preferences import Preferences
 from trident_app.shell.window import MainWindow
 from trident_core.exchange.inputs import Input
@@ -37,7 +38,7 @@ with tempfile.TemporaryDirectory() as scratch:
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start()
     tab.worker.finished.connect(lambda: QTimer.singleShot(20, app.exit))
-    window.run("tab_1")
+    window.run(TABS[Tab.COMPARE])
     app.exec()
     assert tab.comparison is not None
     gap = max(ticks[n] - ticks[n - 1] for n in range(1, len(ticks)))

@@ -111,6 +111,13 @@ def test_the_higher_level_and_the_sooner_timing_can_come_from_different_people(l
     assert lead.case(CALM).standing.labels.summary == "Attempt (now)"
 
 
+def test_the_none_of_an_indicator_does_not_become_an_attempts_timing(lead, laptop):
+    decide(laptop, CALM, "Ana", "Attempt")
+    decide(lead, CALM, "Ben", "Indicator", Timing.NONE)
+    take_back(lead, laptop)
+    assert lead.case(CALM).standing.labels.summary == "Attempt (current)"
+
+
 def test_one_party_cannot_settle_a_difference(lead, laptop):
     decide(laptop, CALM, "Ana", "Attempt")
     decide(lead, CALM, "Ben", "Ideation")

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from trident_core.domain.annotations import GOLD, Annotation, Status
-from trident_core.domain.codebook import Timing
+from trident_core.domain.codebook import Timing, timing_to_fit
 from trident_core.domain.followups import Action
 from trident_core.domain.history import History
 from trident_core.domain.labels import Labels
@@ -37,7 +37,10 @@ class Standing:
     def labels(self) -> Labels:
         timings = (each.labels.timing for each in self.decisions + self.partial)
         timing = max((each for each in timings if each is not None), default=None)
-        return replace(self.decisions[0].labels if self.decisions else Labels(), timing=timing)
+        first = self.decisions[0].labels if self.decisions else Labels()
+        if timing is first.timing:
+            return first
+        return replace(first, timing=timing_to_fit(first.level, timing))
 
     @property
     def drafted(self) -> Labels:
@@ -94,7 +97,8 @@ class Annotations(History[Annotation]):
 
     def portable(self, annotation: Annotation) -> Annotation:
         """With its whole past spelt out, so that it means the same without its neighbours."""
-        past = self.past(annotation)
+        if not (past := self.past(annotation)):
+            return annotation
         return replace(annotation, seen=past | {self._origins.get(uid, uid) for uid in past})
 
     def heads_of(self, source: str) -> list[Annotation]:
@@ -105,6 +109,8 @@ class Annotations(History[Annotation]):
     def finished_of(self, source: str) -> list[Annotation]:
         """A source's own labels as it left them, whatever others have decided since."""
         own = [a for a in self.newest if a.source == source and not a.status.unfinished]
+        if len(own) < 2:
+            return own
         return self.unseen(own, [each for each in own if each.labels.level is not None])
 
     def status_of(self, rater: str) -> Status:

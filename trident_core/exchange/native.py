@@ -8,7 +8,7 @@ from typing import Any
 import pydantic_core
 
 from trident_core.domain.codebook import name_key
-from trident_core.domain.labels import Labels, Span
+from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Post, Record, iso
 from trident_core.domain.priority import priority_of
 from trident_core.exchange.reviews import log_fields, review_fields
@@ -90,7 +90,7 @@ def _label_cells(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
     missing = "" if level is None else NOT_ASSESSED
     cells = {
         "level": level or "",
-        "evidence": missing if spans is None else join_phrases(tuple(map(Span.from_json, spans))),
+        "evidence": missing if spans is None else join_phrases(span["text"] for span in spans),
         "factors": missing if factors is None else "; ".join(factors) or NONE,
     }
     if timing:

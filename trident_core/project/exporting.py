@@ -55,7 +55,7 @@ def _queue_record(case: Case, model: str) -> Record:
         del listed[1]  # importing the row makes its only labels gold again
     if standing.decision and standing.labels != listed[0].labels:
         listed.insert(0, replace(listed[0], labels=standing.labels))
-    actions = History(case.actions).live
+    actions = History(case.actions).live if case.actions else []
     undos = {each.uid: each.undoes for each in (*case.annotations, *case.actions) if each.undoes}
     return Record(
         case.post,

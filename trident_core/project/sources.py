@@ -89,7 +89,7 @@ def find_source(project: Project, name: str) -> LabelSource:
 
 
 def labels_from(
-    project: Project, source: LabelSource, keys: Sequence[int]
+    project: Project, source: LabelSource, keys: Sequence[int], with_sentences: bool = True
 ) -> dict[int, Annotation | Prediction]:
     """An annotation's `seen` is all of its past, so that it can travel alone."""
     with project.reading() as db:
@@ -102,7 +102,7 @@ def labels_from(
         query = select(annotations).where(_c.post.in_(keys), wanted | (_c.status == Status.UNDO))
         by_post: dict[int, list[Annotation]] = {}
         for row in db.execute(query).all():
-            by_post.setdefault(row.post, []).append(rows.annotation_of(row))
+            by_post.setdefault(row.post, []).append(rows.annotation_of(row, with_sentences))
     histories = {key: Annotations(found) for key, found in by_post.items()}
     return {
         key: history.portable(labels)
@@ -116,7 +116,7 @@ def answers_from(project: Project, source: LabelSource) -> dict[str, Answer]:
         listed = db.execute(select(posts.c.key, posts.c.id, posts.c.author)).all()
     answers = {}
     for chunk in rows.chunks(listed):
-        given = labels_from(project, source, [row.key for row in chunk])
+        given = labels_from(project, source, [row.key for row in chunk], with_sentences=False)
         for key, name, author in chunk:
             if each := given.get(key):
                 group = Post(name, "", author).group

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.case import Case
+from trident_core.domain.codebook import Timing
 from trident_core.domain.followups import Action
 from trident_core.domain.posts import now
 from trident_core.project.settings import Settings
@@ -36,9 +37,11 @@ def annotation_line(annotation: Annotation) -> str:
 
 def standing_line(case: Case) -> str:
     """A post's level in words that tell a decision from a suggestion."""
-    if case.labels.level is None:
+    level, timing = case.labels.level, case.labels.timing
+    if level is None:
         return "Not scored"
-    return f"{case.labels.summary}, {'decided' if case.standing.decision else 'suggested'}"
+    urgent = ", urgent" if timing is Timing.NOW else ""
+    return f"{level.label} ({'decided' if case.standing.decision else 'suggested'}){urgent}"
 
 
 def due_line(action: Action) -> str:

@@ -41,9 +41,8 @@ def working_labels(case: Case, reviewer: str) -> Labels:
     draft = draft_of(case, reviewer)
     own = draft.labels if draft else Labels()
     for each in case.standing.partial:
-        own = (
-            own.over(each.labels) if each.rater == reviewer and not case.standing.decision else own
-        )
+        if each.rater == reviewer and not case.standing.decision:
+            own = own.over(each.labels)
     decided = case.standing.labels
     shown = own.over(case.labels)
     chose_timing = own.timing is not None or (own.level is None and decided.timing is not None)

@@ -83,11 +83,12 @@ def write_table(
         # Quoting all keeps a cell whole in a spreadsheet that expects another separator.
         writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
         for row in rows:
-            cells = []
-            for value in row:
-                if isinstance(value, str) and _FORMULA.match(value):
-                    value, guarded = f"'{value}", True
-                cells.append(cell_text(value))
+            cells = list(row)
+            for place, value in enumerate(cells):
+                if isinstance(value, bool):
+                    cells[place] = cell_text(value)
+                elif value and isinstance(value, str) and _FORMULA.match(value):
+                    cells[place], guarded = f"'{value}", True
             writer.writerow(cells)
     return [_GUARD_NOTE] if guarded else []
 

@@ -16,7 +16,7 @@ def _notation(labels: Labels) -> list[str]:
         return ["", "", ""]
     return [
         labels.level.label,
-        join_phrases(labels.evidence or ()),
+        join_phrases(span.text for span in labels.evidence or ()),
         repr(list(labels.factors or ())),
     ]
 

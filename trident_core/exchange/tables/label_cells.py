@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from trident_core.domain.codebook import (
@@ -28,8 +28,8 @@ TIMING_CLASSES = {timing: f"timing: {timing.label}" for timing in reversed(Timin
 _TIMING_OF_CLASS = {name_key(name): timing for timing, name in TIMING_CLASSES.items()}
 
 
-def join_phrases(spans: tuple[Span, ...]) -> str:
-    return "; ".join(span.text for span in spans) if spans else NONE
+def join_phrases(phrases: Iterable[str]) -> str:
+    return "; ".join(phrases) or NONE
 
 
 def structured(value: Any) -> Any:
@@ -143,7 +143,7 @@ class LabelParser:
         if not is_blank(exact := cells.get("evidence_spans")):
             spans = _spans(exact, text)
             # Phrases that someone has edited since the export win over the stored offsets.
-            if join_phrases(spans).split() == str(phrases or "").split():
+            if join_phrases(span.text for span in spans).split() == str(phrases or "").split():
                 return spans
         return _spans(phrases, text)
 

@@ -75,11 +75,14 @@ def annotation_row(key: int, annotation: Annotation) -> dict[str, Any]:
     }
 
 
-def annotation_of(row: Row[Any]) -> Annotation:
-    status = Status(row.status)
+def annotation_of(row: Row[Any], with_sentences: bool = True) -> Annotation:
+    """The factors' sentences are most of the work, and no score reads them."""
+    status, labels = Status(row.status), from_json(row.labels)
+    if not with_sentences:
+        labels.pop("factor_evidence", None)
     return Annotation(
         row.by if status is Status.ADJUDICATED else row.source,
-        Labels.from_json(from_json(row.labels)),
+        Labels.from_json(labels),
         status,
         row.note,
         moment(row.time),
