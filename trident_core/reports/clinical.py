@@ -28,7 +28,7 @@ from trident_core.review.queue import NOT_SCORED, QueueFilter, QueueIndex, Show
 MOST_LISTED = 40
 TIMELINE_COLUMNS = 10
 _HEADER = ["Post", "Decision (a person)", "Suggestion (the model)", "Follow-up"]
-_WIDTHS = (17, 28, 28, 27)
+_WIDTHS = (13, 38, 24, 25)
 
 
 def _lines(*parts: str | None) -> str:
@@ -98,7 +98,8 @@ def handover_sheet(project: Project, index: QueueIndex, by: str, with_text: bool
         found = keys[(wanted & unlisted)[keys]].tolist()
         unlisted[found[:MOST_LISTED]] = False
         rows = [_row(case, with_text) for case in project.cases(found[:MOST_LISTED], index.model)]
-        document.table(Table(title, _HEADER, rows), _WIDTHS)
+        if_empty = "Only posts that are listed above." if wanted[keys].any() else "None."
+        document.table(Table(title, _HEADER, rows), _WIDTHS, if_empty)
         if len(found) > MOST_LISTED:
             more = f"These are the first {MOST_LISTED} of {len(found):,}. The app has the rest."
             document.paragraph(more, muted=True)

@@ -37,11 +37,11 @@ class Document:
         if text:
             self._parts.append(f'<p class="{"muted" if muted else "plain"}">{_text(text)}</p>')
 
-    def table(self, table: Table, widths: Sequence[int] = ()) -> None:
+    def table(self, table: Table, widths: Sequence[int] = (), if_empty: str = "None.") -> None:
         """`widths` are percentages."""
         self.heading(table.title)
         if not table.rows:
-            self.paragraph("None.")
+            self.paragraph(if_empty)
             return
         sizes = [f' width="{width}%"' for width in widths] or [""] * len(table.header)
         head = "".join(
