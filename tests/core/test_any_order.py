@@ -35,6 +35,7 @@ PLACES = st.integers(0, 3)
 PEOPLE = st.sampled_from(["Ana", "Ben", "Cy"])
 SKEWS = st.sampled_from([-400, -1, 0, 1, 400])
 LEVELS = st.sampled_from(Level)
+KINDS = st.sampled_from([kind for kind in ActionKind if kind is not ActionKind.MOVED])
 UNFINISHED = st.one_of(
     st.builds(intents.SetLevel, LEVELS),
     st.builds(intents.SetTiming, st.sampled_from(Timing)),
@@ -126,14 +127,14 @@ class Team(RuleBasedStateMachine):
         standing = copy.project.case(KEY).standing
         assert (standing.labels.level, standing.differing) == (level, ())
 
-    @rule(place=PLACES, who=PEOPLE, skew=SKEWS, kind=st.sampled_from(ActionKind))
+    @rule(place=PLACES, who=PEOPLE, skew=SKEWS, kind=KINDS)
     def act(self, place, who, skew, kind):
         copy, session = self.session(place, who, skew)
         session.perform(KEY, intents.RecordAction(kind, who))
         copy.dealt_with |= {each for each in copy.opened if each[1] == who or not session.blind}
         copy.opened |= {(next(self.names), who)} if kind.weight else set()
 
-    @rule(place=PLACES, who=PEOPLE, level=LEVELS, kind=st.sampled_from(ActionKind))
+    @rule(place=PLACES, who=PEOPLE, level=LEVELS, kind=KINDS)
     def think_better_of_it(self, place, who, level, kind):
         copy, session = self.session(place, who, 0)
         before = copy.project.case(KEY).standing

@@ -46,7 +46,11 @@ class ActionDialog(FormDialog):
         urgent = case.raised.over(case.labels).timing is Timing.NOW
         usual = ActionKind.ESCALATED if urgent else ActionKind.MONITOR
         first = kind or (last.kind if last and last.is_open else usual)
-        self.kind = Choice("Action", [(each.capitalize(), each) for each in ActionKind], first)
+        self.kind = Choice(
+            "Action",
+            [(each.capitalize(), each) for each in ActionKind if each is not ActionKind.MOVED],
+            first,
+        )
         self.owner = Field("Owner", text=last.owner if last and last.owner else session.reviewer)
         self.has_due = check_box("Has a due time", checked=True)
         self.due = QDateTimeEdit(calendarPopup=True, displayFormat="d MMM yyyy, HH:mm")

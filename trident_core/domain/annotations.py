@@ -1,5 +1,6 @@
 """What one person, or one file, said of a post."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -22,12 +23,20 @@ def check_rater_name(name: str) -> str:
     return name
 
 
+def as_known(name: str, known: Collection[str]) -> str:
+    """The spelling already in use, so that letter case makes no second person."""
+    name = " ".join(name.split())
+    alike = (each for each in known if each.casefold() == name.casefold())
+    return name if name in known else next(alike, name)
+
+
 class Status(StrEnum):
     DRAFT = "draft"
     SKIPPED = "skipped"
     CONFIRMED = "confirmed"
     ADJUDICATED = "adjudicated"
     GOLD = "gold"  # imported labels that nobody has reviewed
+    SCREENED = "screened"  # read in passing and not labelled
     UNDO = "undo"
     UNREVIEWED = "unreviewed"  # only in exports
 
@@ -66,6 +75,10 @@ class Annotation(Edit):
     @property
     def is_ruling(self) -> bool:
         return self.status is Status.ADJUDICATED
+
+    @property
+    def is_screening(self) -> bool:
+        return self.status is Status.SCREENED and not self.labels.assessed
 
     @property
     def is_decision(self) -> bool:

@@ -45,6 +45,15 @@ class Case:
         )
 
     @property
+    def gravest(self) -> Labels:
+        """The labels with any such raise, which the model's `past` does not soften."""
+        shown, raised, decided = self.labels, self.raised, self.standing.labels
+        by_a_person = raised.level is not None or (decided.level and decided.timing is None)
+        if by_a_person and shown.timing is Timing.PAST:
+            shown = replace(shown, timing=None)
+        return raised.over(shown)
+
+    @property
     def raising_drafts(self) -> list[Annotation]:
         floor, urgent = self.labels.level or Level.INDICATOR, self.raised.timing is Timing.NOW
         return [

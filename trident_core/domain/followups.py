@@ -1,5 +1,6 @@
 """What was done about a post, by whom, and by when the next step is due."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -15,6 +16,7 @@ class ActionKind(StrEnum):
     SECOND_OPINION = "second opinion"
     ESCALATED = "escalated"
     RESOLVED = "resolved"
+    MOVED = "moved"  # the person's follow-up went on at another of their posts
 
     @property
     def weight(self) -> int:
@@ -23,6 +25,17 @@ class ActionKind(StrEnum):
 
 
 _OPEN = (ActionKind.MONITOR, ActionKind.SECOND_OPINION, ActionKind.ESCALATED)
+
+
+class Outcome(StrEnum):
+    """How a follow-up ended."""
+
+    SUPPORTED = "reached and supported"
+    REFERRED = "passed to another service"
+    EMERGENCY = "emergency services called"
+    NOT_REACHED = "could not be reached"
+    NO_CONCERN = "no concern on a closer look"
+    OTHER = "other"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +50,7 @@ class Action(Edit):
     note: str = field(default="", repr=False)
     level: Level | None = None
     urgent: bool = False
+    outcome: Outcome | None = None
 
     @property
     def is_open(self) -> bool:
@@ -51,3 +65,7 @@ class Action(Edit):
 
     def overdue(self, at: datetime) -> bool:
         return self.is_open and self.due is not None and self.due < at
+
+
+def pressing_first(action: Action) -> tuple[int, float, str]:
+    return -action.kind.weight, action.due.timestamp() if action.due else math.inf, action.uid

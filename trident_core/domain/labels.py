@@ -9,6 +9,7 @@ from trident_core.domain.codebook import FACTOR_INDEX, Level, Timing
 _LEVELS = tuple(Level)
 CAUTION = "caution"
 FAILURE = "The model failed on this post"
+_NOTHING_TO_READ = ("The post is empty", "The post was removed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,15 @@ class Labels:
     @property
     def assessed(self) -> bool:
         return any(layer is not None for layer in self._layers)
+
+    @property
+    def urgent(self) -> bool:
+        return self.timing is Timing.NOW
+
+    @property
+    def severe(self) -> bool:
+        """Behavior or Attempt, unless it is only a history."""
+        return self.level is not None and self.level.severe and self.timing is not Timing.PAST
 
     @property
     def summary(self) -> str:
@@ -175,6 +185,11 @@ class Prediction:
     def failed(self) -> bool:
         """The fault lay with the machine and not the post, so another try may work."""
         return self.error is not None and self.error.startswith(FAILURE)
+
+    @property
+    def textless(self) -> bool:
+        """There is nothing for a person to read either."""
+        return self.error is not None and self.error.startswith(_NOTHING_TO_READ)
 
     @property
     def severe_chance(self) -> float | None:

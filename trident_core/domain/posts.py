@@ -1,5 +1,6 @@
 """Posts, and the records in which they travel between files, projects and training."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,6 +12,13 @@ from trident_core.domain.history import Edit
 from trident_core.domain.labels import Labels, Prediction
 
 MAX_POST_CHARACTERS = 200_000
+VERSION_MARK = "~v"
+_VERSION = re.compile(f"(.+){VERSION_MARK}[0-9a-f]{{8}}", re.DOTALL)
+
+
+def first_id(post_id: str) -> str:
+    """The id of the post of which this one is an edited version, or else its own."""
+    return match[1] if (match := _VERSION.fullmatch(post_id)) else post_id
 
 
 def now() -> datetime:

@@ -7,14 +7,13 @@
   does a label without a timing displace `now`.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 from trident_core.domain.annotations import GOLD, Annotation, Status
 from trident_core.domain.codebook import Timing, timing_to_fit
-from trident_core.domain.followups import Action
+from trident_core.domain.followups import Action, pressing_first
 from trident_core.domain.history import History
 from trident_core.domain.labels import Labels
 
@@ -28,6 +27,7 @@ class Standing:
     drafts: tuple[Annotation, ...] = ()
     differing: tuple[Annotation, ...] = ()  # decisions that wait for a ruling, replaced or not
     actions: tuple[Action, ...] = ()
+    screenings: tuple[Annotation, ...] = ()
 
     @property
     def decision(self) -> Annotation | None:
@@ -78,8 +78,11 @@ class Annotations(History[Annotation]):
     def __init__(self, edits: Iterable[Annotation]) -> None:
         super().__init__(edits)
         versions: dict[str, list[Annotation]] = {}
+        # A screening says nothing of the post, so it replaces nothing and is nobody's labels.
+        self.screenings = sorted((a for a in self.live if a.is_screening), key=lambda a: a.uid)
         for each in self.live:
-            versions.setdefault(each.origin, []).append(each)
+            if not each.is_screening:
+                versions.setdefault(each.origin, []).append(each)
         self._origins = {each.uid: each.origin for each in self.live}
         self._seen_origins: dict[str, frozenset[str]] = {}
         self.newest = [
@@ -133,7 +136,7 @@ class Annotations(History[Annotation]):
 
 
 def stand(history: Annotations, actions: Sequence[Action] = ()) -> Standing:
-    if not actions and all(each.status is Status.GOLD for each in history.newest):
+    if not actions and all(each.status is Status.GOLD for each in history.live):
         return Standing()
     done = History(actions)
     decisions = [each for each in history.newest if each.is_decision]
@@ -149,7 +152,8 @@ def stand(history: Annotations, actions: Sequence[Action] = ()) -> Standing:
         tuple(each for each in partial.values() if each not in standing),
         tuple(history.unseen(drafts, decisions)),
         tuple(_differing(history, decisions)),
-        tuple(sorted(done.unfollowed(done.live), key=_pressing_first)),
+        tuple(sorted(done.unfollowed(done.live), key=pressing_first)),
+        tuple(history.screenings),
     )
 
 
@@ -179,7 +183,3 @@ def _gravest_first(annotations: Iterable[Annotation]) -> list[Annotation]:
         return -level, not each.is_ruling, -timing, each.rater, each.origin
 
     return sorted(annotations, key=order)
-
-
-def _pressing_first(action: Action) -> tuple[int, float, str]:
-    return -action.kind.weight, action.due.timestamp() if action.due else math.inf, action.uid

@@ -10,7 +10,7 @@ from typing import Any
 
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.codebook import find_level
-from trident_core.domain.followups import Action, ActionKind
+from trident_core.domain.followups import Action, ActionKind, Outcome
 from trident_core.domain.history import Edit
 from trident_core.domain.posts import Record, iso
 from trident_core.exchange.rows import RowError
@@ -115,6 +115,7 @@ def _follow_up_fields(post_id: str, actions: Sequence[Action]) -> dict[str, Any]
             "note": action.note,
             "level": None if action.level is None else action.level.label,
             "urgent": action.urgent,
+            "outcome": action.outcome and action.outcome.value,
         }
         for action in actions
     ]
@@ -140,11 +141,12 @@ def with_logs(
             str(entry["note"]),
             find_level(entry["level"] or ""),
             bool(entry["urgent"]),
+            Outcome(entry["outcome"]) if entry.get("outcome") else None,
             **links(entry),
         )
 
     try:
         found = tuple(map(action, actions)), tuple(Edit(**links(entry)) for entry in undos)
-    except (IndexError, KeyError, TypeError, ValueError):
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
         raise RowError("its follow_up_log or undo_log is not as this product writes it") from None
     return replace(record, actions=found[0], undos=tuple(each for each in found[1] if each.undoes))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete, insert
+from sqlalchemy import delete, insert, select, update
 
 from trident_core.domain.text import counted
 from trident_core.project import audit
@@ -35,6 +35,11 @@ def erase_posts(project: Project, keys: list[int], by: str) -> Erasure:
     with project.writing() as db:
         db.execute(insert(schema.erased).prefix_with("OR IGNORE"), marks)
         for chunk in chunks(keys):
+            # A file can be named after its author.
+            theirs = select(schema.posts.c.import_key).where(schema.posts.c.key.in_(chunk))
+            db.execute(
+                update(schema.imports).where(schema.imports.c.key.in_(theirs)).values(name="")
+            )
             db.execute(delete(schema.posts).where(schema.posts.c.key.in_(chunk)))
         db.execute(delete(schema.unfinished).filter_by(form=Form.PASTE.value))  # it could be theirs
         search.rebuild_index(db)

@@ -41,7 +41,9 @@ def _annotations(case: Case) -> list[Annotation]:
     finished = [each for source in case.sources for each in history.finished_of(source)]
     heads = [each for source in case.sources for each in history.heads_of(source)]
     listed = [*standing.decisions, *standing.partial, *standing.differing]
+    listed += () if standing.drafts else standing.screenings
     listed += [*sorted(finished, key=lambda each: not each.is_decision), *standing.drafts, *heads]
+    listed += standing.screenings
     elsewhere = stand(Annotations(map(history.portable, listed)))
     if [a.uid for a in elsewhere.differing] != [a.uid for a in standing.differing]:
         listed += [each for each in history.newest if each.is_decision]  # one of them settled it
@@ -50,9 +52,10 @@ def _annotations(case: Case) -> list[Annotation]:
 
 def _queue_record(case: Case, model: str) -> Record:
     standing, listed = case.standing, _annotations(case)
-    statuses = [each.status for each in listed]
-    if statuses == [Status.CONFIRMED, Status.GOLD] and listed[0].labels == listed[1].labels:
-        del listed[1]  # importing the row makes its only labels gold again
+    statuses = [each.status for each in listed if not each.is_screening]
+    if statuses == [Status.CONFIRMED, Status.GOLD]:
+        # Importing the row makes its only labels gold again.
+        listed = [a for a in listed if a.status is not Status.GOLD or a.labels != listed[0].labels]
     if standing.decision and standing.labels != listed[0].labels:
         listed.insert(0, replace(listed[0], labels=standing.labels))
     actions = History(case.actions).live if case.actions else []

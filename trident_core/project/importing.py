@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, insert, select
 
-from trident_core.domain.annotations import GOLD, Annotation, Status, check_rater_name
+from trident_core.domain.annotations import GOLD, Annotation, Status, as_known, check_rater_name
 from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import InputError
 from trident_core.domain.followups import Action, ActionKind
 from trident_core.domain.labels import Labels
-from trident_core.domain.posts import Post, Record, now
+from trident_core.domain.posts import VERSION_MARK, Post, Record, now
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import to_json
 from trident_core.exchange.rows import Problem
@@ -25,12 +26,15 @@ from trident_core.project.store import Project
 
 MAX_LISTED_PROBLEMS = 10_000
 CONFLICT = "a post with this id is already there, with other text. It was left as it is"
+EDITED = f"{CONFLICT}. An edited post can come in as a new version (--new-versions)"
 
 
 @dataclass
 class ImportReport:
     added: int = 0
     present: int = 0
+    versions: int = 0  # of those added
+    edited: int = 0  # of those refused: they could come in as new versions
     erased: int = 0
     refused: int = 0
     predictions: int = 0
@@ -46,6 +50,7 @@ class ImportReport:
         parts = [f"Posts added: {self.added:,}.", f"Already there: {self.present:,}."]
         parts += [f"Labels kept as {name}: {count:,}." for name, count in self.labels.items()]
         for title, count in (
+            ("New versions of edited posts", self.versions),
             ("Predictions kept", self.predictions),
             ("Left out because they were erased", self.erased),
             ("Rows not taken", self.refused),
@@ -68,38 +73,71 @@ def erasure_marks(project: Project, post: Post) -> set[str]:
     return marks | {project.digest("author", post.author)} if post.author else marks
 
 
-class PostAdder:
-    """Adds the posts that are new. Imports, packets and merges all go through it."""
+class _Known(NamedTuple):
+    key: int
+    author: str | None
+    text: str
 
-    def __init__(self, project: Project, db: Connection, report: ImportReport) -> None:
+    def edited_into(self, post: Post) -> bool:
+        """Another author's post under the same id is a clash, and no edit."""
+        return post.text != self.text and post.author in (self.author, None)
+
+
+class PostAdder:
+    """Adds the posts that are new, as one import called `name`. Packets and merges use it too."""
+
+    def __init__(
+        self,
+        project: Project,
+        db: Connection,
+        report: ImportReport,
+        name: str,
+        new_versions: bool = False,
+    ) -> None:
         self._project, self._db, self._report = project, db, report
+        self._name = name
+        self._new_versions = new_versions
         self._erased = set(db.scalars(select(schema.erased.c.digest)))
         self._last_key = db.scalar(select(func.max(schema.posts.c.key))) or 0
 
     def add(self, placed: Sequence[tuple[str, Post]]) -> list[int | None]:
         """The key of each post, or None for one that is erased or in conflict."""
-        posts, texts = schema.posts.c, schema.texts.c
-        query = select(posts.id, posts.key, texts.text).join(schema.texts)
-        found = self._db.execute(query.where(posts.id.in_([post.id for _, post in placed])))
-        known = {name: (key, words) for name, key, words in found}
+        known = self._stored([post.id for _, post in placed])
         keys: list[int | None] = []
         new: dict[int, Post] = {}
-        for place, post in placed:
-            key = None
+        for place, given in placed:
+            key, post = None, given
+            if (first := known.get(post.id)) and first.edited_into(post):
+                mark = self._project.digest("version", post.text)[:8]
+                post = replace(post, id=post.id + VERSION_MARK + mark, author=first.author)
+                known |= self._stored([post.id])
             if self._erased and self._erased & erasure_marks(self._project, post):
                 self._report.erased += 1
-            elif post.id not in known:
-                key = self._last_key = self._last_key + 1
-                known[post.id], new[key] = (key, post.text), post
-            elif known[post.id][1] == post.text:
-                key = known[post.id][0]
+            elif post.id in known and known[post.id].text == post.text:
+                key = known[post.id].key
                 self._report.present += 1
+            elif post.id in known or (post is not given and not self._new_versions):
+                self._report.edited += post is not given
+                self._report.refuse(Problem(place, CONFLICT if post is given else EDITED))
             else:
-                self._report.refuse(Problem(place, CONFLICT))
+                key = self._last_key = self._last_key + 1
+                known[post.id], new[key] = _Known(key, post.author, post.text), post
+                self._report.versions += post is not given
             keys.append(key)
         if new:
             self._insert(new)
         return keys
+
+    def _stored(self, ids: Sequence[str]) -> dict[str, _Known]:
+        posts, texts = schema.posts.c, schema.texts.c
+        query = select(posts.id, posts.key, posts.author, texts.text).join(schema.texts)
+        found = self._db.execute(query.where(posts.id.in_(ids)))
+        return {name: _Known(*rest) for name, *rest in found}
+
+    @cached_property
+    def _import_key(self) -> int:
+        row = {"time": stamp(now()), "name": self._name}
+        return int(self._db.execute(insert(schema.imports), row).lastrowid)
 
     def _insert(self, new: dict[int, Post]) -> None:
         self._report.added += len(new)
@@ -110,6 +148,7 @@ class PostAdder:
                 "author": p.author,
                 "time": p.time and stamp(p.time),
                 "position": p.position,
+                "import_key": self._import_key,
             }
             for key, p in new.items()
         ]
@@ -139,7 +178,14 @@ def _add_edits(
     known = rows.load_annotations(db, [key for key, _ in keyed])
     annotations, actions, changed = [], [], set()
     for key, record in keyed:
-        for each in admit(record, rater, known[key]):
+        labelled = record
+        if screenings := [each for each in record.annotations if each.is_screening]:
+            others = tuple(each for each in record.annotations if not each.is_screening)
+            labelled = replace(record, annotations=others)
+            # Only this product's own, which have ids: any other "screened" may mean anything.
+            annotations += [rows.annotation_row(key, each) for each in screenings if each.uid]
+            changed.add(key)
+        for each in admit(labelled, rater, known[key]):
             known[key].append(each)
             dated = replace(each, time=gold_time) if each.status is Status.GOLD else each
             annotations.append(rows.annotation_row(key, dated))
@@ -187,14 +233,18 @@ def import_posts(
     *,
     rater: str | None = None,
     skip_bad_rows: bool = False,
+    new_versions: bool = False,
     progress: Callable[[int], None] = lambda rows: None,
 ) -> ImportReport:
     """Whole or not at all. `progress` may raise to cancel."""
-    rater = None if rater is None or rater.casefold() == GOLD else check_rater_name(rater)
+    if rater is not None:
+        named = rater.casefold() != GOLD
+        rater = as_known(check_rater_name(rater), project.reviewers()) if named else None
     given = given.using(replace(given.options, codebook=project.codebook))
     report, done = ImportReport(), 0
     with project.writing() as db:
-        adder, gold_time = PostAdder(project, db, report), _gold_time(db)
+        adder = PostAdder(project, db, report, given.name, new_versions)
+        gold_time = _gold_time(db)
         for chunk in rows.chunks(given.entries()):
             placed = []
             for entry in chunk:

@@ -27,7 +27,9 @@ def followed_cases(project: Project, model: str | None, closed_too: bool = False
     stands = schema.standings.c
     with project.reading() as db:
         ever = select(schema.actions.c.post).distinct()
-        keys = db.scalars(ever if closed_too else select(stands.post).where(stands.followed)).all()
+        keys = db.scalars(
+            ever if closed_too else select(stands.post).where(stands.weight > 0)
+        ).all()
 
     def pressing(case: Case) -> tuple[bool, datetime, str]:
         action = case.standing.actions[0]

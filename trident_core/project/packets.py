@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, true, update
 
-from trident_core.domain.annotations import Status, check_rater_name
+from trident_core.domain.annotations import Status, as_known, check_rater_name
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.domain.text import counted
@@ -93,7 +93,7 @@ def _copy(
     progress: Callable[[int, int], None],
 ) -> tuple[ImportReport, dict[Table, int]]:
     report, added, done = ImportReport(), dict.fromkeys(tables, 0), 0
-    adder = PostAdder(target, db, report)
+    adder = PostAdder(target, db, report, source.path.name)
     for chunk in chunks(keys):
         posts = source.posts(chunk)
         new_keys = adder.add([(f"post {post.id}", post) for post in posts.values()])
@@ -118,7 +118,7 @@ def split_into_packets(
     blind: bool = False,
 ) -> list[Path]:
     """A packet holds no gold and nobody else's labels, so that the overlap is independent."""
-    names = [check_rater_name(name) for name in people]
+    names = [as_known(check_rater_name(name), project.reviewers()) for name in people]
     paths = [
         folder / (re.sub(r"[^\w -]", "_", f"{project.path.stem} - {n}") + PROJECT_EXTENSION)
         for n in names

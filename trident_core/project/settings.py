@@ -24,6 +24,7 @@ class Settings(BaseModel):
     contacts: str = ""
     assignee: str = ""
     blind: frozenset[str] = frozenset()  # the reviewers who are in blind mode
+    reviewers: dict[str, int] = {}  # each with the last import of which they were told
     compaction_due: bool = False
 
 

@@ -41,6 +41,7 @@ class Project(Database):
         settings = read_settings(db)
         write_settings(db, settings)  # the defaults too: a secret, and this release's codebook
         derived.rebuild(db, settings.codebook)
+        search.rebuild_index(db)
 
     @property
     def codebook(self) -> Codebook:
@@ -75,6 +76,12 @@ class Project(Database):
         ]
         with self.writing() as db:
             db.execute(insert(schema.predictions).prefix_with("OR REPLACE"), found)
+
+    def reviewers(self) -> list[str]:
+        """Everyone who has opened the project, or whose work is in it."""
+        with self.reading() as db:
+            raters = db.scalars(select(schema.reviews.c.rater).distinct())
+            return sorted({*self.settings.reviewers, *raters}, key=str.casefold)
 
     def all_keys(self) -> list[int]:
         with self.reading() as db:

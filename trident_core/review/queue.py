@@ -105,8 +105,8 @@ class QueueIndex:
             self._standing = _Numbers(
                 self._size,
                 dict.fromkeys(("level", "timing", "drafted_level", "drafted_timing"), UNSET)
-                | dict.fromkeys(("differing", "attended", "followed"), False)
-                | {"factors": 0},
+                | dict.fromkeys(("differing", "attended"), False)
+                | {"factors": 0, "weight": 0},
             )
             self._standing.load(db, schema.standings)
             reviews = schema.reviews.c
@@ -197,7 +197,7 @@ class QueueIndex:
                 doubtful = self._answer["higher"] >= self._project.settings.sensitivity.threshold
                 found = ~decided & (self.model_level == Level.INDICATOR) & doubtful
             case Show.FOLLOWED:
-                found = standing["followed"]
+                found = standing["weight"] > 0
             case Show.BY_OTHERS:
                 found = decided & ~self.reviewed
         return np.asarray(found)

@@ -18,6 +18,8 @@ _FORGET = [
 
 def standing_numbers(standing: Standing, codebook: Codebook) -> dict[str, Any]:
     labels, drafted = standing.labels, standing.drafted
+    action = standing.action if standing.followed else None
+    grave = (a.time for a in standing.decisions if a.labels.severe or a.labels.urgent)
     return {
         "level": labels.level,
         "timing": labels.timing,
@@ -26,7 +28,12 @@ def standing_numbers(standing: Standing, codebook: Codebook) -> dict[str, Any]:
         "drafted_timing": drafted.timing,
         "differing": standing.differs,
         "attended": standing.attended,
-        "followed": standing.followed,
+        "screened": bool(standing.screenings),
+        "begun": bool(standing.drafts or standing.partial),
+        "grave_at": max(map(schema.stamp, filter(None, grave)), default=None),
+        "weight": action.kind.weight if action else 0,
+        "due": schema.stamp(action.due) if action and action.due else None,
+        "owner": action and action.owner,
     }
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import BindParameter, Connection, Row, bindparam, select
 
 from trident_core.domain.annotations import Annotation, Status
 from trident_core.domain.codebook import Codebook, Level
-from trident_core.domain.followups import Action, ActionKind
+from trident_core.domain.followups import Action, ActionKind, Outcome
 from trident_core.domain.history import Edit
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import Post, now
@@ -105,6 +105,7 @@ def action_row(key: int, action: Action) -> dict[str, Any]:
         "note": action.note,
         "level": action.level,
         "urgent": action.urgent,
+        "outcome": action.outcome,
     }
 
 
@@ -120,6 +121,7 @@ def _action_of(row: Row[Any]) -> Action:
         row.note,
         level,
         row.urgent,
+        row.outcome and Outcome(row.outcome),
         **_links_of(row),
     )
 
@@ -134,6 +136,7 @@ def prediction_numbers(prediction: Prediction, codebook: Codebook) -> dict[str, 
         "severity": severity_of(prediction),
         **timing_terms(labels.timing, prediction.timing_probabilities)._asdict(),
         "failed": prediction.failed,
+        "textless": prediction.textless,
         "factors": codebook.factor_mask(labels.factors),
     }
 
@@ -154,7 +157,7 @@ def load_posts(db: Connection, keys: Sequence[int]) -> dict[int, Post]:
         key: Post(
             name, text, author, None if time is None else moment(time), position, from_json(extra)
         )
-        for key, name, author, time, position, text, extra in db.execute(
+        for key, name, author, time, position, _, text, extra in db.execute(
             _POSTS, {"keys": list(keys)}
         ).all()
     }

@@ -20,6 +20,15 @@ settings = Table(
     Column("value", Text, nullable=False),
 )
 
+# One row for each import or merge that added posts. Format 1 kept none.
+imports = Table(
+    "imports",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("time", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+)
+
 # Kept apart from the text, so that listing posts decrypts few pages.
 posts = Table(
     "posts",
@@ -29,7 +38,11 @@ posts = Table(
     Column("author", Text, index=True),
     Column("time", Integer),
     Column("position", Integer),
+    Column("import_key", Integer),
 )
+
+# In a packet: posts that were lifted when it was dealt, by work that it does not hold.
+lifts = Table("lifts", metadata, _post(primary_key=True), Column("why", Text, nullable=False))
 
 texts = Table(
     "texts",
@@ -40,7 +53,7 @@ texts = Table(
 )
 
 # All but `body` is derived from it, so that the queue reads only the index.
-_NUMBERS = ("level", "timing", "higher", "severity", "presence", "soonness", "failed", "factors")
+_NUMBERS = "level timing higher severity presence soonness failed textless factors"
 predictions = Table(
     "predictions",
     metadata,
@@ -54,8 +67,9 @@ predictions = Table(
     Column("presence", Float, nullable=False),
     Column("soonness", Float, nullable=False),
     Column("failed", Boolean, nullable=False),
+    Column("textless", Boolean, nullable=False),
     Column("factors", Integer, nullable=False),
-    Index("ix_predictions_queue", "model", "post", *_NUMBERS),
+    Index("ix_predictions_queue", "model", "post", *_NUMBERS.split()),
 )
 
 # Annotations and actions are only appended. `seen` and `undoes` are uids, between spaces.
@@ -96,6 +110,7 @@ actions = Table(
     Column("due", Integer),
     Column("level", Integer),
     Column("urgent", Boolean, nullable=False),
+    Column("outcome", Text),
     Column("note", Text, nullable=False),
     Index("ix_actions_post", "post"),
 )
@@ -112,7 +127,13 @@ standings = Table(
     Column("factors", Integer, nullable=False),
     Column("differing", Boolean, nullable=False),
     Column("attended", Boolean, nullable=False),
-    Column("followed", Boolean, nullable=False),
+    Column("screened", Boolean, nullable=False),
+    Column("begun", Boolean, nullable=False),
+    Column("grave_at", Integer),  # when it was decided severe or urgent
+    # The open follow-up, if there is one.
+    Column("weight", Integer, nullable=False),
+    Column("due", Integer),
+    Column("owner", Text),
 )
 
 reviews = Table(
@@ -147,6 +168,9 @@ audit = Table(
 
 # Keyed hashes of erased authors and posts, which keep them from coming back.
 erased = Table("erased", metadata, Column("digest", Text, primary_key=True))
+
+# Keyed hashes of the watched folder's files that have been dealt with.
+watched = Table("watched", metadata, Column("digest", Text, primary_key=True))
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

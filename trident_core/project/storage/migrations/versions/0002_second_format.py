@@ -1,4 +1,4 @@
-"""Format 2: timing, edits that say what their maker had seen, and stored standings.
+"""Format 2: timing, edits that say what their maker had seen, stored standings, and imports.
 
 The derived tables and columns are filled afterwards, by `derived.rebuild`.
 """
@@ -111,16 +111,18 @@ def upgrade() -> None:
     op.drop_index("ix_annotations_queue")
     op.drop_index("ix_predictions_queue")
     for table, columns in {
+        "posts": [Column("import_key", Integer)],
         "annotations": _filled(Text, "", "seen", "restates", "undoes"),
         "actions": [
             *_filled(Text, "", "seen", "undoes"),
             Column("level", Integer),
             *_filled(Boolean, "0", "urgent"),
+            Column("outcome", Text),
         ],
         "predictions": [
             Column("timing", Integer),
             *_filled(Float, "0", "severity", "presence", "soonness"),
-            *_filled(Boolean, "0", "failed"),
+            *_filled(Boolean, "0", "failed", "textless"),
         ],
     }.items():
         for column in columns:
@@ -137,8 +139,20 @@ def upgrade() -> None:
         _post(primary_key=True),
         *(Column(name, Integer) for name in ("level", "timing", "drafted_level", "drafted_timing")),
         Column("factors", Integer, nullable=False),
-        *(Column(name, Boolean, nullable=False) for name in ("differing", "attended", "followed")),
+        *_filled(Boolean, "0", "differing", "attended", "screened", "begun"),
+        Column("grave_at", Integer),
+        Column("weight", Integer, nullable=False),
+        Column("due", Integer),
+        Column("owner", Text),
     )
+    op.create_table(
+        "imports",
+        Column("key", Integer, primary_key=True),
+        Column("time", Integer, nullable=False),
+        Column("name", Text, nullable=False),
+    )
+    op.create_table("lifts", _post(primary_key=True), Column("why", Text, nullable=False))
+    op.create_table("watched", Column("digest", Text, primary_key=True))
     op.create_table(
         "reviews",
         _post(primary_key=True),
@@ -152,6 +166,6 @@ def upgrade() -> None:
         _post(),
         *(Column(name, Text, nullable=False) for name in ("form", "reviewer", "content")),
     )
-    numbers = "model post level timing higher severity presence soonness failed factors"
+    numbers = "model post level timing higher severity presence soonness failed textless factors"
     op.create_index("ix_predictions_queue", "predictions", numbers.split())
     op.create_index("ix_annotations_source", "annotations", ["source", "status", "time"])
