@@ -9,7 +9,7 @@ from tests.helpers import labels
 from trident_core.domain.codebook import FACTORS, Level
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Post
-from trident_core.metrics import queues
+from trident_core.metrics import paired, queues
 from trident_core.metrics.agreement import measure_agreement
 from trident_core.metrics.human import against_people
 from trident_core.metrics.paired import compare_paired
@@ -121,6 +121,26 @@ def test_paired_comparison_tells_gain_from_noise():
     assert gain.selection_inflation == pytest.approx(gain.spread * np.sqrt(2 * np.log(5)))
     same = compare_paired(gold, weak, weak)
     assert (same.win_rate, same.mean_difference, same.holds) == (0, 0, False)
+
+
+def test_identical_answers_are_ties_and_raise_no_false_alarm():
+    same = compare_paired(rater(0, 0), rater(1, 0.6), rater(1, 0.6))
+    assert (same.tie_rate, same.false_alarm_rate, same.interval) == (1, 0, (0, 0))
+
+
+def test_equal_systems_hold_about_as_often_as_the_false_alarm_rate_says(monkeypatch):
+    monkeypatch.setattr(paired, "NULL_TRIALS", 5)
+    gold = rater(0, 0)
+    trials = [compare_paired(gold, rater(n, 0.4), rater(n + 1, 0.4)) for n in range(1, 400, 2)]
+    stated = np.mean([each.false_alarm_rate for each in trials])
+    assert 0.15 < stated < 0.25
+    assert np.mean([each.holds for each in trials]) == pytest.approx(stated, abs=0.08)
+    assert np.mean([each.interval[0] <= 0 <= each.interval[1] for each in trials]) >= 0.88
+
+
+def test_the_interval_of_a_real_gain_lies_above_zero():
+    gain = compare_paired(rater(0, 0), rater(1, 0.6), rater(2, 0.1))
+    assert 0 < gain.interval[0] < gain.score_b - gain.score_a < gain.interval[1]
 
 
 def test_resampling_draws_authors_not_posts():

@@ -85,11 +85,14 @@ def compare(
         ["A", f"{result.score_a:.4f}"],
         ["B", f"{result.score_b:.4f}"],
         ["Mean difference, B over A", f"{result.mean_difference:+.4f} ± {result.spread:.4f}"],
+        ["95% interval of the difference", result.shown_interval],
         [f"After allowing for the best of {best_of}", f"{result.corrected_difference:+.4f}"],
         ["Win rate", f"{result.win_rate:.0%} of {result.resamples} resamples"],
+        ["Ties, which are not wins", f"{result.tie_rate:.0%}"],
         ["Null band", unknown if result.null_band is None else f"{result.null_band:.4f}"],
         ["Seed range", unknown if result.seed_range is None else f"{result.seed_range:.4f}"],
         [f"Holds (needs {result.required_win_rate:.0%} wins)", "yes" if result.holds else "no"],
+        ["False alarms: equal systems would hold in", f"{result.false_alarm_rate:.0%} of trials"],
     ]
     title = f"{counted(result.posts, 'post')} by {counted(result.authors, 'author')}"
     title += f" ({result.left_out:,} left out)"

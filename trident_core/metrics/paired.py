@@ -9,15 +9,22 @@ import numpy as np
 
 from trident_core.domain.errors import InputError
 from trident_core.metrics.figures import Floats
+from trident_core.metrics.summary import bootstrap, interval_of
 from trident_core.metrics.tally import SCORE_NAMES, Answers, Tally, assessed_ids, scores_of
 
 HOLDS_AT = 0.8
 HOLDS_AT_IF_PICKED = 0.9
+TIED_WITHIN = 1e-12
+# The false-alarm rate is measured on this many equal pairs, with authors pooled into groups.
+NULL_TRIALS, NULL_GROUPS, NULL_RESAMPLES = 300, 200, 100
 
 
 @dataclass(frozen=True)
 class PairedResult:
-    """B against A. The null band and seed range need other seeds of A's recipe."""
+    """B against A. The null band and seed range need other seeds of A's recipe.
+
+    As in the paper, a tie is no win. `interval` is the 95% bootstrap interval of the difference.
+    """
 
     metric: str
     posts: int
@@ -35,6 +42,35 @@ class PairedResult:
     corrected_difference: float
     null_band: float | None
     seed_range: float | None
+    tie_rate: float
+    false_alarm_rate: float
+    interval: tuple[float, float] | None
+
+    @property
+    def shown_interval(self) -> str:
+        return "{:+.4f} to {:+.4f}".format(*self.interval) if self.interval else "undefined"
+
+
+def _halves(authors: int, resamples: int, rng: np.random.Generator) -> Floats:
+    return np.stack([rng.permutation(authors) < authors // 2 for _ in range(resamples)]) * 1.0
+
+
+def _false_alarm_rate(
+    a: Floats, b: Floats, column: int, required: float, rng: np.random.Generator
+) -> float:
+    """How often the rule says "holds" once A and B are made equal.
+
+    A coin decides, author by author, whether the two swap their answers.
+    """
+    groups = min(len(a), NULL_GROUPS)
+    a, b = (np.stack([each[n::groups].sum(0) for n in range(groups)]) for each in (a, b))
+    draws = _halves(groups, NULL_RESAMPLES, rng)
+    drawn_a, drawn_b, alarms = draws @ a, draws @ b, 0
+    for _ in range(NULL_TRIALS):
+        swapped = (draws * rng.integers(2, size=groups)) @ (b - a)
+        gain = (scores_of(drawn_b - swapped) - scores_of(drawn_a + swapped))[:, column]
+        alarms += int((gain > TIED_WITHIN).sum() >= required * np.isfinite(gain).sum())
+    return alarms / NULL_TRIALS
 
 
 def compare_paired(
@@ -63,14 +99,17 @@ def compare_paired(
         raise InputError(f"{metric} is undefined: a file lacks the labels that it needs.")
 
     rng = np.random.default_rng(seed)
-    draws = np.stack([rng.permutation(authors) < authors // 2 for _ in range(resamples)])
+    draws = _halves(authors, resamples, rng)
     scores: Floats = np.stack([scores_of(draws @ each)[:, column] for each in counts])
     scores = scores[:, ~np.isnan(scores).any(0)]
     difference = scores[0] - scores[1]
-    win_rate, spread = float((difference > 1e-12).mean()), float(difference.std(ddof=1))
+    win_rate, spread = float((difference > TIED_WITHIN).mean()), float(difference.std(ddof=1))
     required = HOLDS_AT_IF_PICKED if best_of > 1 else HOLDS_AT
     inflation = spread * math.sqrt(2 * math.log(best_of))
     noise = [np.abs(one - other) for one, other in combinations(scores[1:], 2)]
+    alarm = _false_alarm_rate(counts[1], counts[0], column, required, rng)
+    # One seed draws the same authors for both, which pairs the two.
+    of_b, of_a = (scores_of(bootstrap(each, seed))[:, column] for each in counts[:2])
     return PairedResult(
         metric,
         len(shared),
@@ -88,4 +127,7 @@ def compare_paired(
         float(difference.mean()) - inflation,
         float(np.percentile(noise, 95)) if noise else None,
         float(np.ptp(whole[1:, column])) if noise else None,
+        tie_rate=float((np.abs(difference) <= TIED_WITHIN).mean()),
+        false_alarm_rate=1 - (1 - alarm) ** best_of,  # at most: candidates are seldom independent
+        interval=interval_of(of_b - of_a),
     )
