@@ -2,6 +2,7 @@ import json
 import shutil
 import threading
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.errors import BundleError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
 from trident_core.domain.priority import priority_of
+from trident_core.inference import gpu, runtime
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.scorer import Scorer
@@ -144,6 +146,29 @@ def test_a_damaged_bundle_names_the_cause(tmp_path, change, cause):
     )
     with pytest.raises(BundleError, match=cause):
         Scorer(open_bundle(tmp_path / "model"))
+
+
+def test_asking_for_a_gpu_that_is_not_there_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(runtime, "GPU_PROVIDERS", ())
+    with pytest.raises(runtime.GpuError, match="onnxruntime-gpu"):
+        Scorer(open_bundle(), gpu=True)
+
+
+@pytest.mark.parametrize("fault", [lambda logits: logits[::-1], lambda logits: logits * np.nan])
+def test_a_gpu_that_gives_other_levels_is_refused(monkeypatch, fault):
+    class Faulty(OnnxModel):
+        def __init__(self, path, provider=None):
+            super().__init__(path)
+            self.on_gpu = provider is not None
+
+        def run(self, window):
+            outputs = super().run(window)
+            return outputs | {"level": fault(outputs["level"])} if self.on_gpu else outputs
+
+    monkeypatch.setattr(runtime, "GPU_PROVIDERS", (runtime.CPU,))
+    monkeypatch.setattr(gpu, "OnnxModel", Faulty)
+    with pytest.raises(runtime.GpuError, match="answers differently"):
+        Scorer(open_bundle(), gpu=True)
 
 
 def test_distress_over_an_identity_raises_the_chip(scorer):

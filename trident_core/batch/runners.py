@@ -1,17 +1,18 @@
-"""Runs independent jobs in local processes, or on Slurm through submitit."""
+"""Runs independent jobs in local processes, or on Slurm."""
 
 import multiprocessing
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from trident_core.batch.tasks import Task
 from trident_core.domain.errors import InputError, TridentError
 
-Job = Callable[[int], None]  # given the number of threads that it may use
+MOST_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,26 @@ class Runner:
     slurm: dict[str, str | int] | None = field(default=None)
 
     def check(self) -> None:
-        if self.slurm is not None and not shutil.which("sbatch"):
+        if self.slurm is None:
+            return
+        if not shutil.which("sbatch"):
             raise InputError("Slurm was asked for, but there is no sbatch on this machine.")
+        if not isinstance(self.slurm.get("time", 0), int):
+            raise InputError("Give Slurm's time limit in minutes, such as time=240.")
 
-    def run(self, jobs: Sequence[Job], logs: Path) -> None:
-        """Jobs keep their results on disk, so a failed run loses only the unfinished ones."""
+    def run(self, jobs: Sequence[Task], logs: Path, memory: int | None = None) -> None:
+        """A failed run loses only the unfinished jobs. Slurm is asked for `memory` bytes a job."""
         cores = os.cpu_count() or 1
-        workers = min(self.workers or min(cores, 4), len(jobs))
+        workers = min(self.workers or min(cores, MOST_WORKERS), len(jobs))
         if jobs and self.slurm is not None:
-            self._run_on_slurm(jobs, logs)
+            self.check()
+            try:
+                from trident_core.batch.slurm import run_on_slurm
+            except ImportError:
+                raise TridentError(
+                    'Slurm needs the training extra: pip install ".[train]"'
+                ) from None
+            run_on_slurm(jobs, logs, self.slurm, self.workers, memory)
         elif workers <= 1:
             for job in jobs:
                 job(cores)
@@ -45,40 +57,3 @@ class Runner:
                 ) from None
             finally:
                 pool.shutdown(cancel_futures=True)
-
-    def _run_on_slurm(self, jobs: Sequence[Job], logs: Path) -> None:
-        try:
-            import submitit
-            from submitit.core.utils import (
-                FailedJobError,
-                FailedSubmissionError,
-                UncompletedJobError,
-            )
-        except ImportError:
-            raise TridentError('Slurm needs the training extra: pip install ".[train]"') from None
-
-        self.check()
-        settings = {
-            "time": 24 * 60,
-            "cpus_per_task": 1,
-            "job_name": "trident",
-            **(self.slurm or {}),
-        }
-        if self.workers:
-            settings["array_parallelism"] = self.workers
-        logs.mkdir(mode=0o700, parents=True, exist_ok=True)
-        executor = submitit.SlurmExecutor(logs)
-        try:
-            executor.update_parameters(**settings)
-        except ValueError as error:
-            raise InputError(f"A Slurm setting is wrong: {str(error).splitlines()[0]}") from None
-        try:
-            with executor.batch():
-                submitted = [executor.submit(job, int(settings["cpus_per_task"])) for job in jobs]
-            for each in submitted:
-                each.result()
-        except (FailedJobError, FailedSubmissionError, UncompletedJobError):
-            raise TridentError(
-                f"A Slurm job was refused or failed. See the logs in {logs}."
-            ) from None
-        shutil.rmtree(logs, ignore_errors=True)  # submitit's pickles hold the posts

@@ -1,14 +1,13 @@
 """Scores a file of any size in flat memory, going on from where an interrupted run stopped."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
+from trident_core.batch.journal import Journal
 from trident_core.batch.runners import Runner
 from trident_core.domain.errors import InputError, TridentError
 from trident_core.domain.labels import Prediction
@@ -30,6 +29,7 @@ class ScoringTask:
     options: ReadOptions
     model: Path | None = None
     router: str | None = None
+    gpu: bool = False
 
     def records(self) -> Iterator[Record]:
         return Input.of_file(self.source, self.options).records(Purpose.POSTS)
@@ -47,32 +47,22 @@ class Shard:
     """Every `count`-th post from `index`. Its journal has one line for each post done."""
 
     task: ScoringTask
-    journal: Path
+    journal: Journal
     index: int
     count: int
 
-    def __call__(self, threads: int | None, report: Callable[[int], None] | None = None) -> None:
-        scorer = load_scorer(open_bundle(self.task.model), self.task.router)
-        done = self._whole_lines()
-        mine = islice(self.task.records(), self.index + done * self.count, None, self.count)
-        with self.journal.open("a", encoding="ascii", newline="\n", buffering=1) as journal:
-            for record in scorer.score_all((record.post for record in mine), threads):
-                assert record.prediction is not None
-                journal.write(json.dumps(record.prediction.to_json()) + "\n")
-                done += 1
-                if report:
-                    report(done)
+    @property
+    def name(self) -> str:
+        return f"shard {self.index + 1}"
 
-    def _whole_lines(self) -> int:
-        """Counts finished posts, and cuts off a line that an interruption left half written."""
-        self.journal.touch(mode=0o600)
-        lines = size = 0
-        with self.journal.open("rb+") as journal:
-            for line in journal:
-                if line.endswith(b"\n"):
-                    lines, size = lines + 1, size + len(line)
-            journal.truncate(size)
-        return lines
+    def __call__(self, threads: int | None, report: Callable[[int], None] | None = None) -> None:
+        scorer = load_scorer(open_bundle(self.task.model), self.task.router, self.task.gpu)
+        start = self.index + self.journal.count() * self.count
+        posts = (record.post for record in islice(self.task.records(), start, None, self.count))
+        answers = (record.prediction for record in scorer.score_all(posts, threads))
+        for done in self.journal.extend(each.to_json() for each in answers if each is not None):
+            if report:
+                report(done)
 
 
 def score_file(
@@ -100,7 +90,7 @@ def score_file(
         total += 1
     folder = output.resolve().with_name(f".{output.name}.progress")
     parts = [
-        Shard(task, folder / f"{digest.hexdigest()[:16]}-{index}", index, shards)
+        Shard(task, Journal(folder / f"{digest.hexdigest()[:16]}-{index}"), index, shards)
         for index in range(shards)
     ]
     try:
@@ -116,16 +106,11 @@ def score_file(
             folder.rmdir()
 
     def scored() -> Iterator[Record]:
-        with ExitStack() as stack:
-            journals = [stack.enter_context(part.journal.open(encoding="ascii")) for part in parts]
-            for record, journal in zip(task.records(), cycle(journals)):
-                prediction = Prediction.from_json(json.loads(journal.readline()))
-                yield replace(record, prediction=prediction, model=model)
+        journals = [part.journal.entries() for part in parts]
+        for record, journal in zip(task.records(), cycle(journals)):
+            yield replace(record, prediction=Prediction.from_json(next(journal)), model=model)
 
     notes = write_records(scored, output, format_name)
-    not_scored = 0
-    for part in parts:
-        with part.journal.open(encoding="ascii") as journal:
-            not_scored += sum(line.startswith('{"error"') for line in journal)
+    not_scored = sum("error" in entry for part in parts for entry in part.journal.entries())
     shutil.rmtree(folder)
     return Outcome(total, not_scored, notes)

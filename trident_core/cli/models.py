@@ -58,10 +58,12 @@ def train(
         sources = [Input.of_file(path, options) for path in data]
         from trident_core.training import pipeline
         from trident_core.training.ablation import work_folder_of
+        from trident_core.training.plan import make_plan
 
     work = work or work_folder_of(out or Path(loaded.name))
     if plan or out is None:
-        pipeline.make_plan(loaded, sources, work, print, will_train=False)
+        for obstacle in make_plan(loaded, sources, work, runner, print).obstacles:
+            print(f"Training could not start on this machine. {obstacle}")
         return
     summary = pipeline.train(loaded, sources, out, work, runner, say).manifest.measured.summary
     scores = (f"{n} {summary[n]:.3f}" for n in summary["intervals"] if summary[n] is not None)

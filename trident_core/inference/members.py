@@ -14,6 +14,7 @@ from trident_core.decision.levels import Floats, most_severe, sigmoid, softmax
 from trident_core.domain.codebook import BUILT_IN, Level
 from trident_core.domain.text import Range, sentences
 from trident_core.inference.bundle import MemberSpec
+from trident_core.inference.gpu import checked_on_gpu, probe_windows
 from trident_core.inference.runtime import OnnxModel
 from trident_core.inference.windows import (
     Tokens,
@@ -39,10 +40,14 @@ class _once(cached_property[T]):
 
 
 class Member:
-    def __init__(self, spec: MemberSpec, folder: Path) -> None:
+    def __init__(self, spec: MemberSpec, folder: Path, gpu: bool = False) -> None:
         self.spec = spec
         self.windower = Windower(Tokenizer.from_file(str(folder / spec.tokenizer)), spec.window)
-        self.models = [OnnxModel(folder / name) for name in spec.files]
+        if gpu:
+            probes = probe_windows(self.windower, spec.kind)
+            self.models = [checked_on_gpu(folder / name, probes) for name in spec.files]
+        else:
+            self.models = [OnnxModel(folder / name) for name in spec.files]
 
 
 class MemberView:

@@ -3,10 +3,9 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
 from pathlib import PurePath
 from typing import Protocol
 
@@ -20,12 +19,10 @@ from trident_core.domain.labels import FAILURE, Prediction, Span
 from trident_core.domain.posts import Post, Record
 from trident_core.domain.text import Range
 from trident_core.inference.bundle import Bundle
-from trident_core.inference.digest import digest
-from trident_core.inference.identity import without_identity
 from trident_core.inference.members import Member, MemberView
 from trident_core.inference.screening import PARTLY_FOREIGN, has_foreign_sentence, why_unreadable
+from trident_core.inference.views import PostViews
 
-Views = Callable[[str], MemberView]
 MAX_THREADS = 8
 
 log = logging.getLogger(__name__)
@@ -52,12 +49,16 @@ def final_check(text: str, prediction: Prediction) -> Prediction:
 class Scorer:
     """Safe to call from several threads."""
 
-    def __init__(self, bundle: Bundle, router: AttemptJudge | None = None) -> None:
+    def __init__(
+        self, bundle: Bundle, router: AttemptJudge | None = None, gpu: bool = False
+    ) -> None:
         bundle.verify()
         self.id = model_id(bundle, router.name if router else None)
         self._policy = bundle.manifest.policy
         self._neutral_identity = bundle.manifest.neutral_identity
-        self._members = {spec.name: Member(spec, bundle.folder) for spec in bundle.manifest.members}
+        self._members = {
+            spec.name: Member(spec, bundle.folder, gpu) for spec in bundle.manifest.members
+        }
         self._router = router
 
     def score(self, post: Post) -> Prediction:
@@ -87,10 +88,6 @@ class Scorer:
             while waiting:
                 yield waiting.popleft().result()
 
-    def read(self, post: Post) -> RawScores:
-        """Every member's raw scores, from which calibration and ablation work."""
-        return self._readings(post, self._views(post.text, post.position), spare=False)
-
     def sentence_vectors(self, text: str) -> tuple[list[Range], Floats]:
         """A post's sentences, and a vector for each, for heads that a site fits itself."""
         for member in self._members.values():
@@ -99,42 +96,18 @@ class Scorer:
                 return reading.sentences, reading.sentence_vectors()
         raise BundleError("This model gives no sentence vectors.")
 
-    def _views(self, text: str, position: int | None) -> Views:
-        """Builds a member's reading when it is first asked for."""
-
-        @cache
-        def whole(name: str) -> MemberView:
-            return MemberView(self._members[name], text, position)
-
-        @cache
-        def view(name: str) -> MemberView:
-            spec = self._members[name].spec
-            if not spec.digest_words:
-                return whole(name)
-            specs = (each.spec for each in self._members.values())
-            guide = whole(
-                next(s.name for s in specs if s.kind == "three_head" and not s.digest_words)
-            )
-            parts = [text[start:end] for start, end in guide.sentences]
-            chosen = digest(parts, guide.suspicion(), spec.digest_words, spec.gives_timing)
-            return MemberView(self._members[name], chosen, position)
-
-        return view
-
-    def _readings(self, post: Post, view: Views, spare: bool = True) -> RawScores:
+    def _readings(self, post: Post, views: PostViews) -> RawScores:
         policy, router = self._policy, self._router
-        neutral = without_identity(post.text) if self._neutral_identity else post.text
-        neutral_view = view if neutral == post.text else self._views(neutral, post.position)
 
         def scores(spared: tuple[str, ...]) -> tuple[dict[str, Floats], dict[str, Floats]]:
             return (
-                {n: neutral_view(n).level() for n in policy.level_weights if n not in spared},
-                {n: neutral_view(n).timing() for n in policy.timing_weights if n not in spared},
+                {n: views.neutral(n).level() for n in policy.level_weights if n not in spared},
+                {n: views.neutral(n).timing() for n in policy.timing_weights if n not in spared},
             )
 
-        spared = spared_members(*scores(policy.spared_when_calm), policy) if spare else ()
+        spared = spared_members(*scores(policy.spared_when_calm), policy)
         levels, timings = scores(spared)
-        factors = {name: view(name).factors() for name in policy.pool}
+        factors = {name: views.as_written(name).factors() for name in policy.pool}
         if not all(
             np.isfinite(s).all() for each in (levels, timings, factors) for s in each.values()
         ):
@@ -142,15 +115,15 @@ class Scorer:
         return RawScores(
             levels,
             factors,
-            lambda name, level: view(name).word_scores(level),
+            lambda name, level: views.as_written(name).word_scores(level),
             (lambda: router(post.text)) if router else None,
             timings,
         )
 
     def _score(self, post: Post) -> Prediction:
-        view = self._views(post.text, post.position)
-        prediction = decide(post.text, self._readings(post, view), self._policy)
-        pointer = view(next(iter(self._policy.pool)))
+        views = PostViews(self._members, post, self._neutral_identity)
+        prediction = decide(post.text, self._readings(post, views), self._policy)
+        pointer = views.as_written(next(iter(self._policy.pool)))
         shown = {
             name: (Span.of(post.text, *pointer.factor_sentence(FACTOR_INDEX[name])),)
             for name in prediction.labels.factors or ()

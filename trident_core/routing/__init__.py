@@ -21,8 +21,8 @@ def load_router(model: str) -> AttemptJudge:
     return Router(model)
 
 
-def load_scorer(bundle: Bundle, router: str | None = None) -> Scorer:
-    return Scorer(bundle, load_router(router) if router else None)
+def load_scorer(bundle: Bundle, router: str | None = None, gpu: bool = False) -> Scorer:
+    return Scorer(bundle, load_router(router) if router else None, gpu)
 
 
 def download_model(name: str) -> str:

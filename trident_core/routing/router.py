@@ -12,10 +12,17 @@ from typing import Any
 
 import torch
 from huggingface_hub import constants as hub
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, logging
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    logging,
+)
 
 from trident_core.domain.codebook import BUILT_IN, Level
 from trident_core.domain.errors import InputError
+from trident_core.routing.sizes import why_router_does_not_fit
 
 WINDOW_TOKENS, OVERLAP_TOKENS = 700, 100
 _SLOT = "\0post\0"
@@ -39,30 +46,45 @@ def _offline() -> Iterator[None]:
         hub.HF_HUB_OFFLINE, os.environ["HF_HUB_OFFLINE"] = before
 
 
+def _load(name: str) -> tuple[Any, Any]:
+    cuda = torch.cuda.is_available()
+    dtype = torch.bfloat16 if cuda else torch.float32
+    too_large = InputError(f"The router {name} does not fit in the memory that is free.")
+    try:
+        config = AutoConfig.from_pretrained(name, local_files_only=True)
+        # Asked first, because without a GPU the system kills a process that takes too much.
+        if why := why_router_does_not_fit(name, config):
+            raise InputError(why)
+        model = AutoModelForCausalLM.from_pretrained(
+            name,
+            local_files_only=True,
+            dtype=dtype,
+            device_map="auto" if cuda else "cpu",
+            quantization_config=BitsAndBytesConfig(
+                load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
+            ),
+        )
+        return AutoTokenizer.from_pretrained(name, local_files_only=True), model
+    except OSError:
+        raise InputError(
+            f"The router {name} is not downloaded, or only in part. Give its folder, or fetch it "
+            f"first with: trident download {name}"
+        ) from None
+    except (torch.OutOfMemoryError, MemoryError):
+        raise too_large from None
+    except ValueError as error:
+        if "dispatched on the CPU" in str(error):  # how transformers says that the GPUs are full
+            raise too_large from None
+        raise InputError(f"The router {name} is not a language model that can be loaded.") from None
+
+
 class Router:
     def __init__(self, model: str) -> None:
         self.name = model
         logging.disable_progress_bar()
         self._one_at_a_time = threading.Lock()
-        cuda = torch.cuda.is_available()
-        dtype = torch.bfloat16 if cuda else torch.float32
-        try:
-            with _offline():
-                self._tokenizer: Any = AutoTokenizer.from_pretrained(model, local_files_only=True)
-                self._model: Any = AutoModelForCausalLM.from_pretrained(
-                    model,
-                    local_files_only=True,
-                    dtype=dtype,
-                    device_map="auto" if cuda else "cpu",
-                    quantization_config=BitsAndBytesConfig(
-                        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
-                    ),
-                )
-        except (OSError, ValueError):
-            raise InputError(
-                f"The router {model} is not a language model on this machine. Give its folder, or "
-                f"fetch it first with: trident download {model}"
-            ) from None
+        with _offline():
+            self._tokenizer, self._model = _load(model)
         if not self._tokenizer.chat_template:
             raise InputError(
                 f"The router {model} is not instruction-tuned: it has no chat template."

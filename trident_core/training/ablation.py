@@ -18,6 +18,7 @@ from trident_core.training.recipe import DecisionRecipe, Recipe
 from trident_core.training.stored import gold_answers, load_scores, predicted_answers
 
 AUDIT = "audit.json"
+_VERDICT = ("Paired gain", "Wins", "Holds", "Ties", "False alarms", "95% interval")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ def _row(stage: str, result: PairedResult) -> list[str]:
         f"{result.mean_difference:+.4f} ± {result.spread:.4f}",
         f"{result.win_rate:.0%}",
         "yes" if result.holds else "no",
+        f"{result.tie_rate:.0%}",
+        f"{result.false_alarm_rate:.0%}",
+        result.shown_interval,
     ]
 
 
@@ -100,16 +104,20 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
     recipe = Recipe.model_validate(audit["recipe"])
     held_out = HeldOut(scores["development"], scores["out_of_fold"])
     posts = [each for each in scores[split] if recipe.data.weight_of(each.record.post.data_set)]
-    policy = calibrate(unfitted_policy(recipe), recipe, held_out)
+    unfitted = unfitted_policy(recipe)
+    policy = calibrate(unfitted, recipe, held_out)
     gold, whole = gold_answers(posts), predicted_answers(posts, policy)
+
+    def answers(start: Policy, decision: DecisionRecipe) -> Answers:
+        changed = recipe.model_copy(update={"decision": decision})
+        return predicted_answers(posts, calibrate(start, changed, held_out))
 
     def compared(stage: str, metric: str, without: Answers, with_it: Answers) -> list[str]:
         return _row(stage, compare_paired(gold, without, with_it, metric=metric))
 
     rows = []
     for variant in _variants(recipe):
-        changed = recipe.model_copy(update={"decision": variant.decision})
-        without = predicted_answers(posts, calibrate(variant.policy, changed, held_out))
+        without = answers(variant.policy, variant.decision)
         rows.append(compared(variant.stage, variant.metric, without, whole))
     if "attempts" in audit and split == "test":
         routed = predicted_answers(posts, policy, frozenset(audit["attempts"]))
@@ -122,10 +130,17 @@ def ablate(work: Path, split: str = "test") -> list[Table]:
             [SCORE_TITLES[name] for name in SCORE_NAMES],
             [[f"{value:.3f}" for value in totals]],
         ),
-        Table(
-            "Each stage",
-            ["Stage", "Score", "With", "Without", "Paired gain", "Wins", "Holds"],
-            rows,
-        ),
+        Table("Each stage", ["Stage", "Score", "With", "Without", *_VERDICT], rows),
     ]
-    return [*tables, _spreads(held_out, policy)] if held_out.out_of_fold else tables
+    if held_out.out_of_fold:
+        tables.append(_spreads(held_out, policy))
+    if len(policy.pool) > 1:
+        alone = {
+            name: answers(replace(unfitted, pool={name: rescaling}), recipe.decision)
+            for name, rescaling in unfitted.pool.items()
+        }
+        first = next(iter(alone))
+        rows = [compared(n, "factor_f1", alone[first], alone[n]) for n in alone if n != first]
+        header = ["Member", "Score", "Alone", first, *_VERDICT]
+        tables.append(Table("Each factor member alone, against the first", header, rows))
+    return tables

@@ -1,7 +1,8 @@
-"""Exports a trained network as 8-bit ONNX, and refuses one that strays from the float model."""
+"""Exports a trained network as ONNX, in 8 bits unless that strays from the float model."""
 
 import logging
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import cycle
@@ -25,11 +26,10 @@ from trident_core.training.networks import Network, ThreeHead, build_network
 from trident_core.training.recipe import Fitting
 
 MODEL_FILE = "model.onnx"
-FLOAT_FILE = "float.onnx"
 WEIGHT_PARTS = "*.onnx_data"
 MAX_FILE_BYTES = 60_000_000
 SMALL_TENSOR_BYTES = 20_000
-# Blockwise weights take every fourth value, which answers alike and compresses a quarter smaller.
+# Blockwise weights take every fourth value, which answers alike and compresses a sixth smaller.
 WEIGHT_STEP = 4
 MIN_AGREEMENT = 0.985
 NEGLIGIBLE_LOGITS = 0.02
@@ -130,6 +130,8 @@ METHODS: dict[str, Callable[[Path, Path], object]] = {
     "dynamic 8-bit": _dynamic_8_bit,
     "mixed 8-bit": _mixed_8_bit,
     "blockwise 8-bit": _blockwise_8_bit,
+    # Four times the size, but a run of days does not end on one model that rounds badly.
+    "32-bit": shutil.copyfile,
 }
 
 
@@ -165,7 +167,7 @@ def _split_weights(path: Path, name: str) -> None:
 def export(
     fitting: Fitting, folder: Path, texts: Sequence[str], name: str, vector_layer: int | None = None
 ) -> dict[str, Any]:
-    """Writes the model and its float twin. `texts` gate the quantisation."""
+    """Writes the model by the first method that agrees. `texts` gate the quantisation."""
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
     network = build_network(fitting, tokenizer)
     load_model(network, folder / WEIGHTS)
@@ -180,7 +182,6 @@ def export(
     windows = [windower.windows(windower.tokenize(text), next(hints))[0] for text in texts]
     with torch.no_grad():
         expected = [network(torch.tensor([w.ids]), torch.tensor([w.type_ids])) for w in windows]
-    _trace(network, windows[0], folder / FLOAT_FILE)
     network.encoder.set_input_embeddings(ByteEmbedding(table))
     traced = folder / "traced.onnx"
     _trace(network, windows[0], traced)
@@ -200,6 +201,6 @@ def export(
         logging.disable(logging.NOTSET)
         traced.unlink()
     raise TridentError(
-        f"{fitting.encoder} does not survive 8 bits: its outputs correlate with the float "
+        f"{fitting.encoder} does not survive export: its outputs correlate with the float "
         f"model's at {agreement:.3f}, and {MIN_AGREEMENT} is needed."
     )

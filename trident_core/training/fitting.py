@@ -14,9 +14,9 @@ from transformers import get_linear_schedule_with_warmup
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
 from trident_core.inference.windows import Windower
-from trident_core.training.examples import Example, batch_by_length, build_example
+from trident_core.training.examples import Example, batch_by_length, build_examples, passes_of
 from trident_core.training.invented import Invented
-from trident_core.training.losses import Loss, positive_weights
+from trident_core.training.losses import Loss
 from trident_core.training.networks import Network, ThreeHead, build_network
 from trident_core.training.recipe import Fitting
 from trident_core.training.sampling import Sampler
@@ -38,8 +38,9 @@ def plan_batches(
     rng = random.Random(seed)
     batches = []
     for _ in range(fitting.epochs):
-        built = [build_example(sample, fitting, windower, rng) for sample in sampler.epoch(rng)]
-        batches += batch_by_length([e for e in built if e], fitting.batch_tokens, rng)
+        samples = sampler.epoch(rng)
+        examples = [e for sample in samples for e in build_examples(sample, fitting, windower, rng)]
+        batches += batch_by_length(examples, fitting.batch_tokens, rng)
     return batches
 
 
@@ -77,7 +78,7 @@ def fit(
     schedule = get_linear_schedule_with_warmup(
         optimizer, int(WARM_UP_SHARE * len(batches)), len(batches)
     )
-    loss_of = Loss(fitting, positive_weights(sampler.factor_counts, fitting).to(device))
+    loss_of = Loss(fitting, sampler.factor_counts, device)
     mean_batch = sum(map(len, batches)) / len(batches)
 
     resumable: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
@@ -85,10 +86,13 @@ def fit(
     saved_at = time.monotonic()
     for step in range(done, len(batches)):
         torch.manual_seed(seed * 1_000_003 + step)
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-            outputs = network(*_pad(batches[step], network, device))
-        loss = loss_of(outputs, batches[step]) / mean_batch
-        loss.backward()
+        total = 0.0
+        for examples in passes_of(batches[step], fitting.batch_tokens):
+            with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+                outputs = network(*_pad(examples, network, device))
+            loss = loss_of(outputs, examples) / mean_batch
+            loss.backward()
+            total += loss.item()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimizer.step()
         schedule.step()
@@ -98,7 +102,7 @@ def fit(
             torch.save({**state, "done": step + 1}, folder / "partial")
             (folder / "partial").replace(folder / CHECKPOINT)
             saved_at = time.monotonic()
-        report(step + 1, len(batches), loss.item())
+        report(step + 1, len(batches), total)
 
     save_model(network.cpu(), str(folder / "partial"))
     (folder / "partial").replace(folder / WEIGHTS)
@@ -106,12 +110,12 @@ def fit(
 
 
 def _optimizer(network: Network, fitting: Fitting) -> torch.optim.Optimizer:
-    trained = [(name, p) for name, p in network.named_parameters() if p.requires_grad]
-    encoder = [p for name, p in trained if name.startswith("encoder.")]
-    heads = [p for name, p in trained if not name.startswith("encoder.")]
+    # An entailment member's head is the library's own, inside `encoder` but not its base model.
+    body = set(network.encoder.base_model.parameters())
+    trained = [weight for weight in network.parameters() if weight.requires_grad]
     groups = [
-        {"params": encoder, "lr": fitting.learning_rate},
-        {"params": heads, "lr": fitting.head_learning_rate},
+        {"params": [w for w in trained if w in body], "lr": fitting.learning_rate},
+        {"params": [w for w in trained if w not in body], "lr": fitting.head_learning_rate},
     ]
     return torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
 

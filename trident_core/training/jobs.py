@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +11,10 @@ from typing import Any
 import torch
 import transformers
 
+from trident_core.batch.tasks import ProgressLines, report
+from trident_core.domain.errors import TridentError
 from trident_core.domain.posts import Record
+from trident_core.inference.bundle import MemberSpec
 from trident_core.metrics.human import human_band
 from trident_core.training.export import export
 from trident_core.training.fitting import WEIGHTS, fit
@@ -23,7 +24,8 @@ from trident_core.training.splits import Split
 
 DONE = "done.json"
 GATE_POSTS = 40
-REPORT_SECONDS = 30
+# Raise this when the same settings come to train other weights, so that no old job is reused.
+TRAINING_REVISION = 2
 
 
 def fingerprint(*parts: Any) -> str:
@@ -65,7 +67,8 @@ class Job:
     def folder(self) -> Path:
         """Named after all that shapes the weights, so a changed recipe or corpus trains anew."""
         settings = self.member.fitting.model_dump(exclude_defaults=True)
-        key = fingerprint(settings, self.seed, data_fingerprint(self.train), self.invented)
+        data = data_fingerprint(self.train)
+        key = fingerprint(TRAINING_REVISION, settings, self.seed, data, self.invented)
         return self.work / "jobs" / f"{self.name}-{key}"
 
     @property
@@ -84,7 +87,13 @@ class Job:
         self.folder.mkdir(parents=True, exist_ok=True)
         if not (self.folder / WEIGHTS).exists():
             given = self.member.fitting, self.train, self.invented, self.seed, self.folder
-            fit(*given, _Reporter(self.name), self.vocabulary)
+            try:
+                fit(*given, ProgressLines(self.name, "step"), self.vocabulary)
+            except torch.OutOfMemoryError:
+                raise TridentError(
+                    f"{self.name} does not fit in the GPU's memory. Lower its batch_tokens."
+                ) from None
+            torch.cuda.empty_cache()  # scoring and the router need the GPU next
         texts = [
             record.post.text for record in self.held_out[:: -(-len(self.held_out) // GATE_POSTS)]
         ]
@@ -93,27 +102,19 @@ class Job:
         )
         (self.folder / "partial").write_text(json.dumps(result))
         (self.folder / "partial").replace(self.folder / DONE)
-        print(f"{self.name}: exported, {result['quantisation']}", file=sys.stderr, flush=True)
+        report(self.name, f"exported, {result['quantisation']}")
 
 
-class _Reporter:
-    """Plain lines, which read the same from several processes and in a cluster's logs."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._losses: list[float] = []
-        self._since = time.monotonic()
-
-    def __call__(self, step: int, steps: int, loss: float) -> None:
-        self._losses.append(loss)
-        elapsed, count = time.monotonic() - self._since, len(self._losses)
-        if elapsed >= REPORT_SECONDS or step == steps:
-            left = (steps - step) * elapsed / count / 60
-            line = (
-                f"step {step} of {steps}, loss {sum(self._losses) / count:.3f}, {left:.0f} min left"
-            )
-            print(f"{self._name}: {line}", file=sys.stderr, flush=True)
-            self._losses, self._since = [], time.monotonic()
+def member_spec(jobs: Sequence[Job]) -> MemberSpec:
+    """How a bundle names and runs these models of one member."""
+    member = jobs[0].member
+    shared = {"name", "kind", "window", "digest_words", "position_marker", "vector_layer"}
+    return MemberSpec(
+        files=tuple(f"{job.name}.onnx" for job in jobs),
+        tokenizer=f"{member.name}.tokenizer.json",
+        gives_timing=member.timing_weight > 0,
+        **member.model_dump(include=shared),
+    )
 
 
 def plan_jobs(recipe: Recipe, split: Split, work: Path) -> list[Job]:

@@ -19,22 +19,27 @@ _TIMINGS_OF_INDICATOR = [Timing.NONE, Timing.NOW]
 _TIMINGS_ABOVE_INDICATOR = [Timing.PAST, Timing.CURRENT, Timing.NOW]
 
 
-def positive_weights(counts: Mapping[str, int], fitting: Fitting) -> Tensor:
-    """How much a positive of each factor weighs against one of the commonest factor."""
-    positives = torch.tensor([max(counts.get(name, 0), 1) for name in FACTORS], dtype=torch.float32)
-    if fitting.class_balanced:
-        # Cui et al. 2019: the inverse of the effective number of samples.
-        inverse = 1 / (1 - EFFECTIVE_NUMBER_BETA**positives)
-        return torch.as_tensor(inverse / inverse.min())
-    if fitting.kind == "three_head":
-        return (positives.max() / positives).sqrt()
-    return torch.ones(len(FACTORS))
+def class_balanced_weights(positives: Tensor) -> Tensor:
+    """Cui et al. 2019: the inverse of the effective number of samples, scaled to a mean of 1.
+
+    A factor with no positive has no effective number. It weighs 1 and takes nothing from the rest.
+    """
+    seen = positives > 0
+    inverse = 1 / (1 - EFFECTIVE_NUMBER_BETA ** positives[seen])
+    return torch.ones_like(positives).masked_scatter(seen, inverse / inverse.mean())
 
 
 class Loss:
-    def __init__(self, fitting: Fitting, weights: Tensor) -> None:
+    def __init__(self, fitting: Fitting, counts: Mapping[str, int], device: torch.device) -> None:
+        """`counts` are the training posts that have each factor."""
         self._fitting = fitting
-        self._weights = weights
+        positives = torch.tensor([float(counts.get(name, 0)) for name in FACTORS], device=device)
+        balanced = fitting.class_balanced
+        self._weights = (
+            class_balanced_weights(positives) if balanced else torch.ones_like(positives)
+        )
+        # A three-headed member meets every factor in every sentence, so its positives need help.
+        self._positive_weights = (positives.max().clamp_min(1) / positives.clamp_min(1)).sqrt()
 
     def __call__(self, outputs: Sequence[Tensor], batch: Sequence[Example]) -> Tensor:
         parts, row = [], 0
@@ -53,9 +58,9 @@ class Loss:
             case "tagger":
                 return self._tags(outputs[0][0], example, positive_column=0)
             case "factor_entailment":
-                present = self._as_row(shown_factors(example.sample))[example.hypotheses]
-                weights = self._weights[example.hypotheses]
-                return binary_loss(outputs[0], present, pos_weight=weights, reduction="sum")
+                present = FACTORS[example.factor] in shown_factors(example.sample)
+                target = torch.full_like(outputs[0], present)
+                return self._weights[example.factor] * binary_loss(outputs[0], target)
         level, tags, factors, *timing = (output[0] for output in outputs)
         loss = self._level(level, example.sample)
         if timing:
@@ -100,13 +105,20 @@ class Loss:
         unlocated = self._as_row(sample.unlocated)
         # Labellers cite a sentence or two, so a positive post's others are weak negatives.
         trust = looked * (1 - unlocated) * torch.maximum(target, 1 - 0.8 * in_post)
-        loss = binary_loss(logits, target, trust, pos_weight=self._weights, reduction="sum")
+        loss = self._weighted(logits, target, trust)
         if sample.factors is None:
             return loss
         present = torch.maximum(target.amax(0), unlocated)
         known = torch.maximum(present, 1 - in_post)
-        return loss + binary_loss(
-            logits.amax(0), present, known, pos_weight=self._weights, reduction="sum"
+        return loss + self._weighted(logits.amax(0), present, known)
+
+    def _weighted(self, logits: Tensor, target: Tensor, trust: Tensor) -> Tensor:
+        return binary_loss(
+            logits,
+            target,
+            trust * self._weights,
+            pos_weight=self._positive_weights,
+            reduction="sum",
         )
 
     def _as_row(self, names: frozenset[str]) -> Tensor:

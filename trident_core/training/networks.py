@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import torch
+from huggingface_hub.errors import GatedRepoError
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
@@ -154,10 +155,21 @@ def _entailment_column(config: Any) -> int | None:
 def load_config(encoder: str) -> Any:
     try:
         return AutoConfig.from_pretrained(encoder)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        if isinstance(error.__cause__, GatedRepoError):
+            raise InputError(
+                f"{encoder} is gated. Accept its terms on its page at huggingface.co, then sign in "
+                "with: hf auth login"
+            ) from None
         raise InputError(
             f"{encoder} is neither a model folder nor a model that could be downloaded."
         ) from None
+
+
+def longest_input(fitting: Fitting) -> int:
+    """In tokens: a window, the special tokens and any hint."""
+    hinted = fitting.position_marker or fitting.kind not in ("three_head", "classifier")
+    return fitting.window + (LONGEST_HINT if hinted else 4)
 
 
 def build_network(fitting: Fitting, tokenizer: Tokenizer, fused_attention: bool = False) -> Network:
@@ -186,7 +198,5 @@ def build_network(fitting: Fitting, tokenizer: Tokenizer, fused_attention: bool 
         table = network.encoder.get_input_embeddings().weight.detach()[rows]
         network.encoder.set_input_embeddings(nn.Embedding.from_pretrained(table))
     if config.model_type == "deberta-v2" and config.relative_attention:
-        hinted = fitting.position_marker or fitting.kind not in ("three_head", "classifier")
-        reach = fitting.window + (LONGEST_HINT if hinted else 4)
-        trim_relative_attention(network.encoder.base_model.encoder, reach)
+        trim_relative_attention(network.encoder.base_model.encoder, longest_input(fitting))
     return network.eval()

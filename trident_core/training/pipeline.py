@@ -2,75 +2,41 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
+import onnxruntime
 
 from trident_core import __version__
 from trident_core.batch.runners import Runner
 from trident_core.decision.policy import Policy
 from trident_core.domain.codebook import Level
-from trident_core.domain.errors import InputError
+from trident_core.domain.errors import InputError, TridentError
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Record, now
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.writing import write_records
-from trident_core.inference.bundle import CARD, MANIFEST, Bundle, Manifest, MemberSpec, file_hash
-from trident_core.inference.members import Member, MemberView
-from trident_core.inference.scorer import Scorer, final_check
+from trident_core.inference.bundle import CARD, MANIFEST, Bundle, Manifest, file_hash
+from trident_core.inference.scorer import final_check
 from trident_core.inference.screening import why_unreadable
-from trident_core.routing import download_model, load_router
 from trident_core.training.ablation import AUDIT
 from trident_core.training.calibration import HeldOut, calibrate, unfitted_policy
 from trident_core.training.card import model_card
-from trident_core.training.checks import can_teach_timing, check_split, labelled_posts
-from trident_core.training.estimate import describe_jobs
+from trident_core.training.encoders import fetch_weights
 from trident_core.training.export import MODEL_FILE, WEIGHT_PARTS
 from trident_core.training.fitting import TOKENIZER_FILE
-from trident_core.training.jobs import Job, data_fingerprint, fingerprint, plan_jobs
+from trident_core.training.held_out import DRAFT, gather
+from trident_core.training.jobs import data_fingerprint, member_spec
 from trident_core.training.measuring import measure
-from trident_core.training.networks import load_config
-from trident_core.training.recipe import MemberRecipe, Recipe
-from trident_core.training.splits import Split, split_by_author
-from trident_core.training.stored import Scored, cached_scores, read_post
+from trident_core.training.plan import Plan, Say, make_plan
+from trident_core.training.recipe import Recipe
+from trident_core.training.room import fitted_runner
+from trident_core.training.routed import RoutingJob, routed_attempts
+from trident_core.training.stored import Scored, save_scores
 
-Say = Callable[[str], None]
-_LIBRARIES = ("torch", "transformers", "tokenizers", "onnx", "onnxruntime", "numpy")
-
-
-@dataclass(frozen=True)
-class Plan:
-    recipe: Recipe
-    split: Split
-    jobs: list[Job]
-    work: Path
-
-    def jobs_of(self, member: MemberRecipe) -> list[Job]:
-        return [job for job in self.jobs if job.member.name == member.name]
-
-
-def make_plan(
-    recipe: Recipe, data: Sequence[Input], work: Path, say: Say, will_train: bool = True
-) -> Plan:
-    """Checks everything that can be checked before training, and writes nothing."""
-    records, unusable = labelled_posts(data)
-    split = split_by_author(records, recipe.data, recipe.seed)
-    report = check_split(split, recipe)
-    if recipe != recipe.without_timing() and not can_teach_timing(split.train):
-        recipe = recipe.without_timing()
-        report.append("Too few training posts have each timing, so this bundle will give none.")
-    jobs = plan_jobs(recipe, split, work.resolve())
-    for line in (f"Posts without text or level, left out: {unusable}", *report):
-        say(line)
-    for line in describe_jobs(jobs, must_exist=will_train):
-        say(line)
-    return Plan(recipe, split, jobs, work.resolve())
+_LIBRARIES = ("torch", "transformers", "tokenizers", "onnx", "numpy")
 
 
 def train(
@@ -81,66 +47,64 @@ def train(
     if work.resolve().is_relative_to(out.resolve()):
         raise InputError("The work folder holds posts, so it cannot be inside the bundle.")
     runner.check()
-    plan = make_plan(recipe, data, work, say)
-    recipe = plan.recipe
-    if router := recipe.decision.router:
-        load_config(router)
+    plan = make_plan(recipe, data, work, runner, say)
+    if plan.obstacles:
+        raise InputError(" ".join(["Training cannot start.", *plan.obstacles]))
+    recipe, needs, logs = plan.recipe, plan.needs, plan.work / "slurm"
+    to_train = [job for job in plan.jobs if not job.done]
+    for encoder in sorted({job.member.encoder for job in to_train}):
+        fetch_weights(encoder)
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if torch.cuda.is_available() and runner.slurm is None:
-        runner = replace(runner, workers=runner.workers or 1)
-    runner.run([job for job in plan.jobs if not job.done], plan.work / "slurm")
+    fitted_runner(runner, needs.training).run(to_train, logs, needs.training)
 
     say("Scoring held-out posts with the exported files")
     draft = _assemble(plan)
-    files, held_out, test = _stored_scores(plan, draft)
+    to_score = [job for job in plan.scoring if job.posts_left]
+    fitted_runner(runner, needs.scoring).run(to_score, logs, needs.scoring)
+    split = plan.split
+    sides = {"development": split.development, "test": split.test, "out_of_fold": split.train}
+    scores = {side: gather(plan.scoring, side, records) for side, records in sides.items()}
+    held_out = HeldOut(scores["development"], scores["out_of_fold"])
     policy = calibrate(draft.manifest.policy, recipe, held_out)
     manifest = draft.manifest.model_copy(update={"policy": policy, "provenance": _provenance(plan)})
 
     say("Measuring on the test authors")
-    scored = _score_splits(plan, Bundle(draft.folder, manifest), test)
-    manifest.measured = measure(plan.split.test, scored, recipe.data)
+    scored = _score_splits(plan, Bundle(draft.folder, manifest), scores["test"])
+    manifest.measured = measure(split.test, scored, recipe.data)
     (draft.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     (draft.folder / CARD).write_text(model_card(manifest, recipe), "utf-8")
+    files = {side: f"{side}.scores.json" for side in scores}
+    for side, name in files.items():
+        save_scores(plan.work / name, scores[side])
     audit: dict[str, Any] = {"recipe": recipe.model_dump(mode="json"), "files": files}
-    if router:
-        say(f"Asking the router, {router}")
-        audit["attempts"] = _routed(plan, router, test, policy)
     (plan.work / AUDIT).write_text(json.dumps(audit), "utf-8")
+    _publish(draft.folder, out)
 
-    out.mkdir(parents=True, exist_ok=True)
-    for old in (*out.glob("*.onnx"), *out.glob(WEIGHT_PARTS), *out.glob("*.tokenizer.json")):
-        old.unlink()
-    shutil.copytree(draft.folder, out, dirs_exist_ok=True)
-    shutil.rmtree(draft.folder)
+    if router := recipe.decision.router:
+        say(f"The bundle is in {out}. Asking the router, {router}")
+        try:
+            job = _routing_job(router, scores["test"], policy, plan.work)
+            audit["attempts"] = routed_attempts(job, runner, logs)
+            (plan.work / AUDIT).write_text(json.dumps(audit), "utf-8")
+        except TridentError as error:
+            say(f"{error} The bundle is whole, but its ablation will have no routing row.")
     return Bundle(out, manifest)
 
 
-def _spec(member: MemberRecipe, files: Sequence[str], tokenizer: str) -> MemberSpec:
-    shared = member.model_dump(
-        include={"name", "kind", "window", "digest_words", "position_marker", "vector_layer"}
-    )
-    return MemberSpec(
-        files=tuple(files), tokenizer=tokenizer, gives_timing=member.timing_weight > 0, **shared
-    )
-
-
-def job_member(job: Job) -> Member:
-    return Member(_spec(job.member, [MODEL_FILE], TOKENIZER_FILE), job.folder)
-
-
 def _assemble(plan: Plan) -> Bundle:
-    folder = plan.work / "bundle"
+    folder = plan.work / DRAFT
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     specs = []
     for member in plan.recipe.members:
-        jobs, tokenizer = plan.jobs_of(member), f"{member.name}.tokenizer.json"
-        shutil.copyfile(jobs[0].folder / TOKENIZER_FILE, folder / tokenizer)
-        for job in jobs:
-            shutil.copyfile(job.folder / MODEL_FILE, folder / f"{job.name}.onnx")
+        jobs = plan.jobs_of(member)
+        spec = member_spec(jobs)
+        shutil.copyfile(jobs[0].folder / TOKENIZER_FILE, folder / spec.tokenizer)
+        for job, name in zip(jobs, spec.files, strict=True):
+            shutil.copyfile(job.folder / MODEL_FILE, folder / name)
             for part in job.folder.glob(WEIGHT_PARTS):
                 shutil.copyfile(part, folder / part.name)
-        specs.append(_spec(member, [f"{job.name}.onnx" for job in jobs], tokenizer))
+        specs.append(spec)
     manifest = Manifest(
         name=plan.recipe.name,
         members=tuple(specs),
@@ -151,53 +115,14 @@ def _assemble(plan: Plan) -> Bundle:
     return Bundle(folder, manifest)
 
 
-def _stored_scores(plan: Plan, draft: Bundle) -> tuple[dict[str, str], HeldOut, list[Scored]]:
-    scorer, policy = Scorer(draft), draft.manifest.policy
-    pool = [m for m in plan.recipe.members if m.gives_factors and m.folds > 1]
-
-    def deployed(record: Record) -> Scored:
-        return read_post(scorer, policy, record)
-
-    parts = {
-        "development": (plan.split.development, deployed),
-        "test": (plan.split.test, deployed),
-        "out_of_fold": (plan.split.train if pool else [], _out_of_fold_reader(plan, pool)),
-    }
-    files, scores = {}, {}
-    members = draft.manifest.model_dump(include={"members", "hashes"})
-    if draft.manifest.neutral_identity:
-        members["neutral_identity"] = True
-    roles = list(policy.level_weights), policy.taggers, list(policy.pool)
-    for name, (records, read) in parts.items():
-        readable = [record for record in records if not why_unreadable(record.post.text)]
-        files[name] = (
-            f"{name}-{fingerprint(members, roles, data_fingerprint(readable))}.scores.json"
-        )
-        scores[name] = cached_scores(plan.work / files[name], readable, read)
-    return files, HeldOut(scores["development"], scores["out_of_fold"]), scores["test"]
-
-
-def _out_of_fold_reader(plan: Plan, pool: Sequence[MemberRecipe]) -> Callable[[Record], Scored]:
-    unseen_by: dict[tuple[str, str], list[int]] = {}
-    for index, job in enumerate(plan.jobs):
-        for record in job.held_out:
-            unseen_by.setdefault((job.member.name, record.post.id), []).append(index)
-
-    @cache
-    def model(index: int) -> Member:
-        return job_member(plan.jobs[index])
-
-    def read(record: Record) -> Scored:
-        post, factors = record.post, {}
-        for member in pool:
-            readings = [
-                MemberView(model(i), post.text, post.position)
-                for i in unseen_by[member.name, post.id]
-            ]
-            factors[member.name] = np.mean([reading.factors() for reading in readings], axis=0)
-        return Scored(record, factors=factors)
-
-    return read
+def _publish(draft: Path, out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    for old in (*out.glob("*.onnx"), *out.glob(WEIGHT_PARTS), *out.glob("*.tokenizer.json")):
+        old.unlink()
+    # The manifest goes first, so that a rerun takes a half-filled folder for a bundle.
+    for path in sorted(draft.iterdir(), key=lambda path: path.name != MANIFEST):
+        shutil.move(path, out / path.name)
+    draft.rmdir()
 
 
 def _score_splits(plan: Plan, bundle: Bundle, test: Sequence[Scored]) -> list[Record]:
@@ -221,18 +146,11 @@ def _score_splits(plan: Plan, bundle: Bundle, test: Sequence[Scored]) -> list[Re
     return scored
 
 
-def _routed(plan: Plan, router: str, test: Sequence[Scored], policy: Policy) -> list[str]:
-    """The test posts that the router calls attempts, among those that it would be asked about."""
-    asked = [
-        each.record
-        for each in test
-        if each.predict(policy).labels.level in (Level.IDEATION, Level.BEHAVIOR)
-    ]
-    path = plan.work / f"router-{fingerprint(router, data_fingerprint(asked))}.json"
-    if not path.exists():
-        judge = load_router(router if Path(router).is_dir() else download_model(router))
-        path.write_text(json.dumps([record.post.id for record in asked if judge(record.post.text)]))
-    return list(json.loads(path.read_bytes()))
+def _routing_job(router: str, test: Sequence[Scored], policy: Policy, work: Path) -> RoutingJob:
+    """Scoring would ask the router only about these posts."""
+    raisable = (Level.IDEATION, Level.BEHAVIOR)
+    asked = [each.record.post for each in test if each.predict(policy).labels.level in raisable]
+    return RoutingJob(router, asked, work)
 
 
 def _provenance(plan: Plan) -> dict[str, Any]:
@@ -244,5 +162,7 @@ def _provenance(plan: Plan) -> dict[str, Any]:
         "posts": {name: len(side) for name, side in sides.items()},
         "data_fingerprint": data_fingerprint([r for side in sides.values() for r in side]),
         "jobs": {job.name: job.result() for job in plan.jobs},
-        "versions": {"trident": __version__} | {name: version(name) for name in _LIBRARIES},
+        # onnxruntime is installed under another name where it is built for a GPU.
+        "versions": {"trident": __version__, "onnxruntime": onnxruntime.__version__}
+        | {name: version(name) for name in _LIBRARIES},
     }

@@ -1,9 +1,7 @@
 """Members' raw scores on held-out posts, kept so that calibration and ablation never retrain."""
 
 import json
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,12 @@ import numpy as np
 from trident_core.decision.answer import RawScores, decide
 from trident_core.decision.levels import Floats
 from trident_core.decision.policy import Policy
-from trident_core.domain.codebook import Level
 from trident_core.domain.files import replacing
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import Post, Record
-from trident_core.inference.scorer import Scorer
 from trident_core.metrics.tally import Answer
+
+PARTS = ("levels", "factors", "words", "timings")
 
 
 @dataclass(frozen=True)
@@ -40,17 +38,6 @@ class Scored:
             self.timings,
         )
         return decide(self.record.post.text, readings, policy)
-
-
-def read_post(scorer: Scorer, policy: Policy, record: Record) -> Scored:
-    readings = scorer.read(record.post)
-    words = {
-        name: np.array([readings.word_scores(name, level) for level in list(Level)[1:]])
-        for name in policy.taggers
-    }
-    return Scored(
-        record, dict(readings.levels), dict(readings.factors), words, dict(readings.timings)
-    )
 
 
 def gold_answers(posts: Sequence[Scored]) -> dict[str, Answer]:
@@ -76,30 +63,20 @@ def load_scores(path: Path) -> list[Scored]:
     return [
         Scored(
             Record(Post(**row["post"]), Labels.from_json(row["labels"])),
-            *(arrays(row.get(part, {})) for part in ("levels", "factors", "words", "timings")),
+            *(arrays(row.get(part, {})) for part in PARTS),
         )
         for row in json.loads(path.read_bytes())
     ]
 
 
-def cached_scores(
-    path: Path, records: Sequence[Record], read: Callable[[Record], Scored]
-) -> list[Scored]:
-    if not path.exists():
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            rows = [
-                {
-                    "post": {
-                        n: getattr(each.record.post, n) for n in ("id", "text", "author", "extra")
-                    },
-                    "labels": each.record.labels.to_json(),
-                    "levels": each.levels,
-                    "factors": each.factors,
-                    "words": each.words,
-                    "timings": each.timings,
-                }
-                for each in pool.map(read, records)
-            ]
-        with replacing(path) as draft:
-            draft.write_text(json.dumps(rows, default=np.ndarray.tolist))
-    return load_scores(path)
+def save_scores(path: Path, posts: Sequence[Scored]) -> None:
+    rows = [
+        {
+            "post": {n: getattr(each.record.post, n) for n in ("id", "text", "author", "extra")},
+            "labels": each.record.labels.to_json(),
+            **{part: getattr(each, part) for part in PARTS},
+        }
+        for each in posts
+    ]
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(rows, default=np.ndarray.tolist))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tokenizers import Tokenizer
+from tokenizers.models import Unigram
 from transformers import AutoTokenizer
 
 COMMON_PIECES = 24_000
@@ -19,12 +20,22 @@ def load_tokenizer(encoder: str) -> Tokenizer:
     return tokenizer
 
 
+def _is_pruned(tokenizer: Tokenizer) -> bool:
+    pieces = tokenizer.get_vocab_size(with_added_tokens=False)
+    return isinstance(tokenizer.model, Unigram) and pieces > COMMON_PIECES
+
+
+def expected_pieces(tokenizer: Tokenizer) -> int:
+    """About how many pieces a trained model keeps."""
+    return COMMON_PIECES * 5 // 4 if _is_pruned(tokenizer) else int(tokenizer.get_vocab_size())
+
+
 def pruned(tokenizer: Tokenizer, texts: Sequence[str]) -> Tokenizer:
     """Keeps a unigram vocabulary's common pieces, its letters, and those in two or more `texts`."""
-    source = json.loads(tokenizer.to_str())
-    pieces = source["model"].get("vocab", ())
-    if source["model"]["type"] != "Unigram" or len(pieces) <= COMMON_PIECES:
+    if not _is_pruned(tokenizer):
         return tokenizer
+    source = json.loads(tokenizer.to_str())
+    pieces = source["model"]["vocab"]
     used = Counter(index for text in texts for index in set(tokenizer.encode(text).ids))
     # Special tokens keep their ids only where they open the vocabulary; the rest are unused.
     source["added_tokens"] = [t for t in source["added_tokens"] if t["id"] < COMMON_PIECES]
