@@ -23,7 +23,7 @@ _DEFAULTS = {"time": 24 * 60, "cpus_per_task": 1, "job_name": "trident"}
 Submitted = submitit.Job[str | None]
 
 
-class _Requeued(submitit.helpers.Checkpointable):
+class _Requeued:
     """submitit queues such a job again at the time limit. The task resumes from its own files."""
 
     def __call__(self, task: Task, threads: int) -> str | None:
@@ -33,6 +33,9 @@ class _Requeued(submitit.helpers.Checkpointable):
         except TridentError as error:
             return str(error)
         return None
+
+    def checkpoint(self, task: Task, threads: int) -> submitit.helpers.DelayedSubmission:
+        return submitit.helpers.DelayedSubmission(self, task, threads)
 
 
 def run_on_slurm(

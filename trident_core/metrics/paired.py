@@ -52,7 +52,9 @@ class PairedResult:
 
 
 def _halves(authors: int, resamples: int, rng: np.random.Generator) -> Floats:
-    return np.stack([rng.permutation(authors) < authors // 2 for _ in range(resamples)]) * 1.0
+    return np.stack(
+        [rng.permutation(authors) < authors // 2 for _ in range(resamples)], dtype=float
+    )
 
 
 def _false_alarm_rate(
