@@ -13,13 +13,17 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 
 from trident_core.domain.codebook import FACTORS, Level
+from trident_core.domain.followups import Action, ActionKind
 from trident_core.domain.labels import Labels, Prediction, Span
+from trident_core.domain.posts import now
 from trident_core.exchange.inputs import Input
+from trident_core.project.annotations import Step, append
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import import_posts
 from trident_core.project.storage.rows import chunks
@@ -39,7 +43,7 @@ def write_posts(path: Path, count: int, prefix: str = "p") -> None:
             text = " ".join(words[np.searchsorted(shares, rng.random(125) * shares[-1])])
             row = {
                 "id": f"{prefix}{n}",
-                "author": f"a{n // 8}",
+                "author": f"a{n % max(1, count // 5)}",
                 "time": 1_700_000_000 + 60 * n,
                 "text": text,
             }
@@ -86,7 +90,7 @@ def importing(folder: Path, count: int) -> None:
 
 
 def store_answers(folder: Path, count: int) -> None:
-    """Made-up answers for most posts, since scoring them all would take hours."""
+    """Made-up answers for most posts, which would take hours to score, and follow-ups."""
     from trident_core.inference.bundle import open_bundle
 
     rng, model = np.random.default_rng(0), open_bundle().id
@@ -102,6 +106,13 @@ def store_answers(folder: Path, count: int) -> None:
                     labels, tuple(chances.tolist()), dict.fromkeys(FACTORS, 0.1234)
                 )
             project.save_predictions(model, answers)
+        followed = [
+            Step(
+                key, Action(ActionKind.MONITOR, "Ana", now(), "Ana", now() + timedelta(hours=hours))
+            )
+            for hours, key in enumerate(range(UNSCORED + 1, count, 100), -20)
+        ]
+        append(project, *followed)
 
 
 def reviewing(folder: Path, count: int) -> None:
@@ -109,6 +120,7 @@ def reviewing(folder: Path, count: int) -> None:
 
     from trident_app.main import set_up
     from trident_app.shell import commands
+    from trident_app.shell.commands import Tab
     from trident_app.shell.preferences import Preferences
     from trident_app.shell.window import MainWindow
     from trident_core.review.scoring import wait_for_workers
@@ -128,13 +140,21 @@ def reviewing(folder: Path, count: int) -> None:
         app.processEvents()
         time.sleep(0.02)
     percentile("Next post while scoring", lambda: window.run(commands.NEXT), 100)
-    percentile("Confirm while scoring", lambda: window.run(commands.CONFIRM), 100)
-    assert session.scoring.running
+    # A severe post takes a second Enter, to pass over the offer of an action. Both are timed.
+    percentile("Confirm while scoring", lambda: window.run(commands.CONFIRM), 200)
+    people = window.workspace.people
+    with timed(f"Open People, of {len(session.index.authors):,} authors"):
+        window.run(commands.TABS[Tab.PEOPLE])
+        app.processEvents()
+    rows = iter(range(1, 1_000))
+    percentile("Next person while scoring", lambda: people.table.selectRow(next(rows)), 100)
+    assert people.page.entries and session.scoring.running
+    window.run(commands.TABS[Tab.REVIEW])
     for words in ("the", "tired", '"just feel" night'):
-        queue.search.setText(words)
+        queue.filters.search.setText(words)
         percentile(f"Search for {words}", queue.apply, 5)
-    queue.search.clear()
-    queue.level.choose(Level.ATTEMPT)
+    queue.filters.search.clear()
+    queue.filters.level.choose(Level.ATTEMPT)
     percentile("Filter by level", queue.apply, 5)
     window.close()
     wait_for_workers()

@@ -1,6 +1,7 @@
 """Pictures every tab and dialog of the demo: xvfb-run python docs/take_screenshots.py FOLDER.
 
-Set QT_SCALE_FACTOR=2 for 200%. The manual's pictures in docs/images are among the results.
+A number after it is the window's width. Set QT_SCALE_FACTOR=2 for 200%.
+The manual's pictures in docs/images are among the results.
 """
 
 import os
@@ -15,7 +16,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from trident_app.main import set_up
-from trident_app.people.action import ActionDialog
 from trident_app.shell import commands
 from trident_app.shell.commands import Tab
 from trident_app.shell.preferences import Preferences
@@ -25,14 +25,15 @@ from trident_core.domain.assets import asset_path
 from trident_core.domain.followups import ActionKind
 
 DIALOGS = (
-    *("factors", "history", "export", "settings", "site", "handover", "split"),
+    *("factors", "history", "export", "settings", "site", "handover", "period", "action_log"),
+    *("switch", "split"),
     *("audit", "erase", "paste", "keys", "card", "about"),
 )
 
 
-def picture_everything(theme: str, folder: Path) -> None:
+def picture_everything(theme: str, folder: Path, width: int) -> None:
     window = MainWindow(Preferences(theme=theme))
-    window.resize(1366, 700)  # what is left of 768 under a title bar and a task bar
+    window.resize(width, 700)  # what is left of 768 under a title bar and a task bar
     window.show()
 
     def shot(name: str, widget: QWidget = window) -> None:
@@ -52,18 +53,31 @@ def picture_everything(theme: str, folder: Path) -> None:
     shot("welcome")
     dialog("import", partial(window.open_path, asset_path("demo/posts.jsonl")))
     dialog("new", NewProjectDialog(window, Path("March.trident"), "", print).run)
-    dialog("unlock", UnlockDialog(window, "Open March", print, "A. Reviewer").run)
+    dialog("unlock", UnlockDialog(window, "Open March", print).run)
     dialog("passphrase", ChangePassphraseDialog(window, bool, print).run)
     window.run(commands.DEMO)
     space = window.workspace
     assert space is not None
-    key = space.session.project.keys_of(["D40"])[0]
-    space.open_in_review(key)
-    space.review.post.editor.chips[-1].pointed_at.emit()
+    shot("opening")
+    for topic in ("message", "overdue"):
+        space.notices.clear(topic)
+    space.session.note_message()
+    calm, urgent = space.session.project.keys_of(["N01", "D40"])
+    space.open_in_review(calm)
     shot("review")
+    space.open_in_review(urgent)
     for name in DIALOGS:
         dialog(name, window.commands[name].trigger)
-    dialog("action", ActionDialog(window, space.session, key, ActionKind.ESCALATED).run)
+    for name in ("confirm", "action"):
+        window.commands[name].trigger()
+        shot(name)
+    space.review.post.action.record()
+    window.run(commands.SKIM)
+    shot("skim")
+    window.run(commands.QUEUE)
+    space.review.queue.filters.more_button.click()
+    shot("filters")
+    space.review.queue.filters.more_button.click()
 
     window.run(commands.TABS[Tab.COMPARE])
     while space.compare.worker.busy:
@@ -72,11 +86,15 @@ def picture_everything(theme: str, folder: Path) -> None:
         space.compare.pages.setCurrentIndex(place)
         shot(name)
     dialog("edit-gold", space.compare.posts.post.edit)
-    for place, name in ((2, "followup"), (3, "overview")):
-        window.run(commands.TABS[Tab(place)])
-        shot(name)
+    window.run(commands.TABS[Tab.PEOPLE])
+    space.people.show_person(calm)
+    shot("people")
+    space.people.page.act(ActionKind.RESOLVED)
+    shot("resolve")
+    window.run(commands.TABS[Tab.OVERVIEW])
+    shot("overview")
     window.run(commands.BLIND)
-    space.review.queue.filters_button.click()
+    space.review.queue.filters.more_button.click()
     shot("blind")
     window.run(commands.BLIND)
     window.run(commands.LOCK)
@@ -89,6 +107,6 @@ if __name__ == "__main__":
     set_up(application)
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
-        os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = home
         for each in ("light", "dark"):
-            picture_everything(each, Path(sys.argv[1]))
+            os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = f"{home}/{each}"
+            picture_everything(each, Path(sys.argv[1]), int([*sys.argv, 1366][2]))

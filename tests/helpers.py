@@ -5,8 +5,8 @@ from pathlib import Path
 
 from trident_core.domain.assets import asset_path
 from trident_core.domain.codebook import Level
-from trident_core.domain.followups import ActionKind
-from trident_core.domain.labels import Labels
+from trident_core.domain.followups import ActionKind, Outcome
+from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.placing import place_phrase
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import ReadOptions, Row
@@ -72,8 +72,18 @@ def rule(project, key, level):
     return _perform(project, key, "Lead", Adjudicate(labels(level), "reread", may_lower=True))
 
 
-def act(project, key, who, kind, note=""):
-    return _perform(project, key, who, RecordAction(ActionKind(kind), who, note=note))
+def act(project, key, who, kind, note="", due=None):
+    return _perform(
+        project, key, who, RecordAction(ActionKind(kind), who, due, note, Outcome.OTHER)
+    )
+
+
+def suggest(project, key, level, timing=None):
+    """Stores an answer as if from the project's model, which is sure of it."""
+    given = Labels(Level[level.upper()], (), (), timing=timing)
+    chances = tuple(float(each is given.level) for each in Level)
+    project.change_settings(model="sure")
+    project.save_predictions("sure", {key: Prediction(given, chances)})
 
 
 def copy_of(project, name):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PySide6.QtCore import Qt
 
-from tests.app.driver import Driver, fill
+from tests.app.driver import Driver, accept, fill
 from tests.helpers import PASSPHRASE
 from trident_app.main import set_up
 from trident_app.shell.opening import demo_path
@@ -23,6 +23,7 @@ def styled(qapp):
 @pytest.fixture
 def app(styled, qtbot):
     window = MainWindow(Preferences(name="Ana"))
+    window.resize(1366, 700)
     with qtbot.waitActive(window):
         window.show()
     yield Driver(window)
@@ -54,5 +55,5 @@ def clinic(app, built_demo, tmp_path):
     shutil.copy(built_demo, path)
     with Project(path, None) as project:
         project.change_passphrase(PASSPHRASE)
-    app.do(lambda: app.window.open_path(path), fill(passphrase=PASSPHRASE))
+    app.do(lambda: app.window.open_path(path), fill(passphrase=PASSPHRASE), accept)
     return app

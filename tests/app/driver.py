@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QLabel, QLineEdit, QPushButton
 
 from trident_app.ui.tasks import TaskDialog
 
@@ -146,6 +146,23 @@ class Driver:
         if faults:
             raise faults[0]
         assert not waiting, "a dialog did not open"
+
+    def act(self, kind=None, note=""):
+        """Presses A and fills in the form, without recording it."""
+        self.press("A")
+        form = self.post.action
+        if kind:
+            choose(form.kind, kind)
+        form.note.setPlainText(note)
+        return form
+
+    def notice(self, topic):
+        self.space.alerts.check()
+        return self.space.notices.texts.get(topic, "")
+
+    def answer_notice(self, topic, title):
+        QApplication.processEvents()
+        click(self.space.notices.findChild(QFrame, topic), title)
 
     def wait_for_scores(self):
         wait_until(lambda: not self.session.scoring.running)

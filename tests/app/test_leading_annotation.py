@@ -100,11 +100,11 @@ def test_a_new_bundle_scores_again_and_the_old_answers_stay(demo, tmp_path):
 
 def blind_pictures(demo):
     demo.press("Ctrl+B")
-    demo.queue.filters_button.setChecked(False)
+    demo.queue.filters.more_button.setChecked(False)
     click(demo.queue, "Filters")
     seen = []
     for order in ("risk", "author"):
-        choose(demo.queue.order, order)
+        choose(demo.queue.filters.order, order)
         seen.append(demo.listed())
     for post in ("D37", "D17", "D33", "D29"):
         demo.open(post)
@@ -124,7 +124,7 @@ def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built
     shutil.copy(built_demo, demo_path())
     with Project(demo_path(), None) as project:
         other = Labels(Level.ATTEMPT, (Span("x", 0, 1),), ("substance use",))
-        answers = {key: Prediction(other, (0, 0, key / 100, 1 - key / 100)) for key in range(1, 41)}
+        answers = {key: Prediction(other, (0, 0, key / 100, 1 - key / 100)) for key in range(1, 51)}
         project.save_predictions(project.settings.model, answers)
         for key in range(1, 41, 3):
             ReviewSession(project, "Lead").perform(key, Adjudicate(other, "changed", True))

@@ -38,11 +38,6 @@ def come_back(app):
     unlock(app, PASSPHRASE)
 
 
-def start_escalation(dialog):
-    choose(dialog.kind, "escalated")
-    dialog.note.setPlainText("rang twice")
-
-
 @pytest.fixture
 def raised_by_ben(clinic):
     (key,) = clinic.session.project.keys_of(["D06"])
@@ -76,37 +71,54 @@ def test_the_queue_shows_a_raise_that_was_never_confirmed(demo):
 
 def test_a_persons_now_puts_an_indicator_post_with_the_urgent(demo):
     demo.open("D06")
-    demo.press("5", "Return", "F5")
+    demo.press("5", "Return")
+    choose(demo.queue.filters.view, "")
     place = demo.listed().index("D06")
     above = map(demo.queue.list.text_at, range(place))
-    assert all(each.title == "Not scored" or each.alert == "Urgent" for each in above)
+    assert all(each.alert == "Urgent" for each in above)
     row = demo.queue.list.text_at(place)
     assert (row.title, row.alert) == ("Indicator", "Urgent")
     assert standing(demo, "D06").labels.timing is Timing.NOW
 
 
 def test_an_escalation_left_until_the_idle_lock_is_there_afterwards(clinic):
-    clinic.open("D01")
-    clinic.do("action", lambda dialog: (start_escalation(dialog), walk_away(clinic)))
+    clinic.open("D03")
+    clinic.act("escalated", "rang twice")
+    walk_away(clinic)
     come_back(clinic)
-    assert "You began an action (escalated) on D01" in words(clinic.space.notices)
-    clinic.do(lambda: click(clinic.space.notices, "Finish it"), accept)
-    action = standing(clinic).action
-    assert (action.kind, action.note, words(clinic.space.notices)) == (
+    clinic.press("Ctrl+Return")
+    action = standing(clinic, "D03").action
+    assert (action.kind, action.note, clinic.notice("unfinished")) == (
         "escalated",
         "rang twice",
         "",
     )
 
 
-def test_a_half_typed_action_reaches_the_disk_while_the_dialog_is_open(demo):
-    def type_and_wait(dialog):
-        start_escalation(dialog)
-        wait_until(lambda: list_unfinished(demo.session.project))
-        accept(dialog)
+def test_an_escalation_left_for_another_post_is_announced_and_can_be_finished(demo):
+    demo.open("D01")
+    demo.act("escalated", "rang twice")
+    demo.queue.list.go_to_row(0)
+    assert "You began an action (escalated) for alder" in demo.notice("unfinished")
+    demo.answer_notice("unfinished", "Finish it")
+    demo.press("Return")
+    assert standing(demo).action.note == "rang twice"
 
-    demo.do("action", type_and_wait)
-    assert list_unfinished(demo.session.project) == []
+
+def test_a_half_typed_action_reaches_the_disk_while_its_form_is_open(demo):
+    project = demo.session.project
+    demo.act("escalated", "rang twice")
+    wait_until(lambda: [e.content["note"] for e in list_unfinished(project)] == ["rang twice"])
+    demo.press("Return")
+    assert list_unfinished(project) == []
+
+
+def test_no_key_reaches_the_post_while_an_action_is_typed(demo):
+    demo.open("D01")
+    before = standing(demo)
+    demo.act()
+    demo.press("4", "S", "J")
+    assert (demo.open_id, standing(demo)) == ("D01", before)
 
 
 def test_the_protocol_and_pasted_posts_outlast_a_lock(clinic):
@@ -122,24 +134,18 @@ def test_the_protocol_and_pasted_posts_outlast_a_lock(clinic):
 
 
 def test_tab_and_enter_after_an_actions_note_record_it(demo):
-    def type_note(dialog):
-        dialog.note.setFocus()
-        demo.type("rang")
-        demo.press("Tab", "Return")
-
     demo.open("D01")
-    demo.do("action", type_note)
+    demo.act().note.setFocus()
+    demo.type("rang")
+    demo.press("Tab", "Return")
     assert standing(demo).action.note == "rang"
 
 
 def test_escape_after_an_actions_note_asks(demo):
-    def slip(dialog):
-        start_escalation(dialog)
-        demo.press("Esc")
-        accept(dialog)
-
     demo.open("D01")
-    demo.do("action", slip, lambda question: click(question, "Go back"))
+    demo.act("escalated", "rang twice")
+    demo.do(lambda: demo.press("Esc"), lambda question: click(question, "Go back"))
+    demo.press("Return")
     assert standing(demo).action.note == "rang twice"
 
 
@@ -147,18 +153,23 @@ def test_a_note_on_an_overdue_follow_up_keeps_its_kind_and_deadline(demo):
     demo.open("D01")
     due = now() - timedelta(hours=3)
     demo.session.perform(demo.post.key, RecordAction(ActionKind.ESCALATED, "Kim", due))
-    demo.do("action", lambda dialog: (dialog.note.setPlainText("no answer"), accept(dialog)))
+    demo.act(note="no answer").record()
     action = standing(demo).action
     assert (action.kind, action.due, action.note) == ("escalated", due, "no answer")
 
 
-def test_an_action_can_be_undone_from_the_follow_up_tab(demo):
+def test_closing_a_follow_up_asks_for_an_outcome_and_can_be_undone(demo):
     demo.press("Ctrl+3")
-    before = demo.space.followup.count.text()
-    demo.do(lambda: click(demo.space.followup, "Resolve"), accept)
-    assert demo.space.followup.count.text() != before
+    people = demo.space.people
+    choose(people.view, "Overdue")
+    click(people, "Resolve")
+    demo.press("Return")
+    assert "Choose an outcome" in words(people) and "3 followed" in words(people)
+    choose(people.page.action.outcome, "could not be reached")
+    demo.press("Return")
+    assert "2 followed, 0 overdue" in words(people)
     demo.press("Ctrl+Z")
-    assert demo.space.followup.count.text() == before
+    assert "3 followed, 1 overdue" in words(people)
 
 
 @pytest.fixture
@@ -213,7 +224,7 @@ def test_a_colleagues_unrecorded_escalation_is_announced(demo):
     ben = ReviewSession(demo.session.project, "Ben")
     ben.keep_unfinished(Form.ACTION, 1, {"kind": "escalated", "note": ""})
     demo.session.reload()
-    assert "Ben began an action (escalated) on D01" in words(demo.space.notices)
+    assert "Ben began an action (escalated) for alder" in words(demo.space.notices)
 
 
 @pytest.mark.parametrize(("gap", "confirmed"), [(0, 1), (90, 6)], ids=["held", "tapped"])
@@ -223,7 +234,7 @@ def test_a_held_enter_confirms_once_even_if_qt_misses_the_repeat(demo, gap, conf
         event.setTimestamp(milliseconds)
         QApplication.sendEvent(demo.window.windowHandle(), event)
 
-    demo.open("D40")
+    demo.open("N03")
     for moment in range(1_000, 2_200, 200):
         send(QEvent.Type.ShortcutOverride, moment)
         demo.do("confirm")
@@ -257,12 +268,12 @@ def test_a_report_is_not_saved_over_a_project(demo, tmp_path):
 
 
 def test_the_end_of_one_search_is_not_announced_for_the_next(demo):
-    for query, finished in (("landlord", True), ("dissertation", False)):
-        demo.queue.search.setText(query)
+    for query, finished in (("flapjacks", True), ("dissertation", False)):
+        demo.queue.filters.search.setText(query)
         demo.queue.apply()
         if finished:
             demo.do("confirm")
-        assert ("Every post" in words(demo.space.notices)) is finished
+        assert bool(demo.notice("finished")) is finished
 
 
 @pytest.mark.parametrize("command", ["export", "add_posts"])

@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QWidget,
+)
 
 from tests.app.driver import accept, choose, click, fill, pick, wait_until, words
 from tests.helpers import DEMO, PASSPHRASE, POSTS, read, read_lines, write_lines
@@ -17,8 +24,8 @@ from trident_core.domain.labels import Span
 from trident_core.faults import log_path
 from trident_core.inference.bundle import open_bundle
 from trident_core.reports.shown_text import ShownText
+from trident_core.review.arrays import NOT_SCORED
 from trident_core.review.intents import WriteNote
-from trident_core.review.queue import NOT_SCORED
 
 
 def new_project(path):
@@ -37,17 +44,19 @@ def test_import_review_by_keyboard_reopen_and_export(app, tmp_path):
     app.wait_for_scores()
     assert app.listed() == [post["id"] for post in POSTS]  # rows never move by themselves
     app.press("F5")
-    assert app.listed() == ["spanish", "past", "wish", "calm"]
+    assert app.listed() == ["past", "spanish", "wish", "calm"]
 
     app.press("Return")
+    assert "Record an action?" in words(app.post)
+    app.press("Return", "Return")
     assert "Choose a level" in words(app.post) and "needs a person" in words(app.post)
-    app.press("1", "Return", "Return")
+    app.press("1", "Return")
     assert app.open_id == "wish"
     app.press("3", "X", "T", "Ctrl+Home", *["Shift+Right"] * 11, "E", "Esc")
     app.do(lambda: app.press("F"), lambda _: (app.type("substance"), app.press("Return")))
     app.press("N")
     app.type("3 nights, 4 days")
-    app.press("Return", "Return", "S")
+    app.press("Return", "Return", "Return", "S")
     assert "3 of 4 reviewed" in words(app.queue)
 
     def wrong_then_right(dialog):
@@ -56,7 +65,7 @@ def test_import_review_by_keyboard_reopen_and_export(app, tmp_path):
         fill(passphrase=PASSPHRASE)(dialog)
 
     app.do("close")
-    app.do(lambda: click(app.window.welcome, "p"), wrong_then_right)
+    app.do(lambda: click(app.window.welcome, "p"), wrong_then_right, accept)
     assert app.open_id == "calm"
 
     def as_lines(dialog):
@@ -93,9 +102,9 @@ def test_an_edit_stays_apart_from_the_model_and_can_be_undone(demo):
     demo.press("M")
     assert editor.labels == suggested
     demo.press("M", "Return")
-    assert "1 of 40 reviewed" in words(demo.queue)
+    assert "1 of 50 reviewed" in words(demo.queue)
     demo.press("Ctrl+Z", "Ctrl+Z")
-    assert (demo.open_id, editor.labels) == ("D38", suggested) and "0 of 40" in words(demo.queue)
+    assert (demo.open_id, editor.labels) == ("D38", suggested) and "0 of 50" in words(demo.queue)
     demo.press("Ctrl+Y", "Ctrl+Y")
     assert editor.labels.level == Level.INDICATOR and "Confirmed" in words(demo.post)
 
@@ -121,8 +130,9 @@ def test_search_filter_and_export_of_the_filtered_part(demo, tmp_path):
     demo.type("nonesuch")
     demo.press("Return")
     assert "No post matches" in words(demo.post)
-    click(demo.queue, "Show all")
-    choose(demo.queue.level, NOT_SCORED)
+    click(demo.queue, "Back to the inbox")
+    choose(demo.queue.filters.view, "")
+    choose(demo.queue.filters.level, NOT_SCORED)
     assert demo.listed() == ["D17", "D32", "D39"]
     demo.do("export", lambda d: (choose(d.posts, "shown"), accept(d)), pick(tmp_path / "out.xlsx"))
     assert [record.post.id for record in read(tmp_path / "out.xlsx")] == demo.listed()
@@ -198,7 +208,7 @@ def test_a_damaged_model_stops_scoring_but_not_reviewing(demo, tmp_path):
     demo.open("D38")
     assert demo.queue.list.text_at(demo.queue.list.current_row).title == "Not scored yet"
     demo.press("4", "Return")
-    assert "1 of 40 reviewed" in words(demo.queue)
+    assert "1 of 50 reviewed" in words(demo.queue)
 
 
 def test_an_unexpected_error_shows_a_dialog_and_keeps_the_window(app):
@@ -254,7 +264,10 @@ def test_every_control_has_a_name_and_no_label_guesses_html(demo):
     for widget in demo.window.findChildren(QWidget):
         if isinstance(widget, QLabel):
             assert widget.textFormat() == Qt.TextFormat.PlainText
-        inner = isinstance(widget.parent(), QLineEdit) or widget.window() is not demo.window
+        inner = (
+            isinstance(widget.parent(), QLineEdit | QAbstractSpinBox)
+            or widget.window() is not demo.window
+        )
         if (
             widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
             and not inner

@@ -7,7 +7,8 @@ from tests.app.driver import accept, choose, click, fill, pause, pick, wait_unti
 from tests.helpers import PASSPHRASE, POSTS, add, read
 from trident_core.domain.codebook import Level
 from trident_core.project import audit, comparison
-from trident_core.reports.clinical import author_summary, handover_sheet
+from trident_core.reports.author import author_summary
+from trident_core.reports.handover import handover_sheet
 
 
 def unlock(app, passphrase):
@@ -22,31 +23,26 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
         choose(dialog.sensitivity, "high")
         accept(dialog)
 
-    def escalate(dialog):
-        assert "Ward" not in words(dialog)
-        choose(dialog.kind, "escalated")
-        assert "<b>Ward</b> 7" in words(dialog) and "contacts nobody" in words(dialog)
-        dialog.due.setDateTime(QDateTime.currentDateTime().addDays(-1))
-        dialog.note.setPlainText("told <i>Kim</i>")
-        accept(dialog)
-
     clinic.do("site", site)
     clinic.open("D37")
     assert "chance of Behavior or Attempt" in words(clinic.post)
-    clinic.do(lambda: clinic.press("A"), escalate)
-    clinic.press("Return", "Ctrl+3")
-    followup = clinic.space.followup
-    assert followup.count.text() == "4 open, 2 overdue" and followup.current.post.id == "D37"
+    form = clinic.act(note="told <i>Kim</i>")
+    assert "Ward" not in words(form)
+    choose(form.kind, "escalated")
+    assert "<b>Ward</b> 7" in words(form) and "contacts nobody" in words(form)
+    form.due.setDateTime(QDateTime.currentDateTime().addDays(-1))
+    clinic.press("Return", "Return", "Ctrl+3")
+    people = clinic.space.people
+    choose(people.view, "Overdue")
+    assert people.totals.text() == "4 followed, 2 overdue" and people.page.title.text() == "alder"
 
-    clinic.do(lambda: click(followup, "Handover"), accept, pick(tmp_path / "handover.pdf"))
+    clinic.do(lambda: click(people, "Handover"), accept, pick(tmp_path / "handover.pdf"))
     assert (tmp_path / "handover.pdf").read_bytes().startswith(b"%PDF")
     project, index = clinic.session.project, clinic.session.index
     sheet = handover_sheet(project, index, "Ana", with_text=False).html()
     assert "Ana decided" in sheet and "Suggests Attempt" in sheet and "told &lt;i&gt;Kim" in sheet
-    assert (
-        "goodbye" not in sheet
-        and "landlord" in author_summary(project, index, followup.current.key, "Ana", True).html()
-    )
+    assert "goodbye" not in sheet
+    assert "landlord" in author_summary(project, index, people.page.key, "Ana", True).html()
 
     clinic.press("Ctrl+1")
     before = clinic.open_id
@@ -66,9 +62,10 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
         "half typed",
         "high",
     )
-    clinic.press("Ctrl+3")
-    clinic.do(lambda: click(clinic.space.followup, "Resolve"), accept)
-    assert clinic.space.followup.count.text() == "3 open, 1 overdue"
+    clinic.open("D37")
+    form = clinic.act("resolved")
+    choose(form.outcome, "reached and supported")
+    clinic.press("Return")
     assert [row[2] for row in audit.trail(clinic.session.project, 4)] == [
         "action",
         "export",
@@ -86,8 +83,8 @@ def test_two_reviewers_merge_and_their_difference_waits(clinic, tmp_path):
             field.setText("packet words")
         accept(dialog)
 
-    def open_project(path, passphrase):
-        clinic.do(lambda: clinic.window.open_path(path), fill(passphrase=passphrase))
+    def open_project(path, passphrase, *who):
+        clinic.do(lambda: clinic.window.open_path(path), fill(passphrase=passphrase), *who)
 
     clinic.do("split", split, pick(tmp_path))
     packets = [tmp_path / f"clinic - {name}.trident" for name in ("Bo", "Cy")]
@@ -95,7 +92,7 @@ def test_two_reviewers_merge_and_their_difference_waits(clinic, tmp_path):
         open_project(packet, "packet words")
         clinic.open("D40")
         clinic.press(key, "Return")
-    open_project(tmp_path / "clinic.trident", PASSPHRASE)
+    open_project(tmp_path / "clinic.trident", PASSPHRASE, accept)
     for packet in packets:
         clinic.do("merge", pick(packet), fill(passphrase="packet words"))
     clinic.open("D40")
@@ -132,7 +129,7 @@ def test_change_the_passphrase_back_up_erase_and_restore(clinic, tmp_path):
     clinic.press("2")
     clinic.do("erase", erase)
     clinic.press("Ctrl+Z")
-    assert len(clinic.listed()) == 35 and "alder" not in clinic.session.index.authors
+    assert len(clinic.session.index.keys) == 45 and "alder" not in clinic.session.index.authors
     clinic.do("audit", accept, pick(tmp_path / "trail.csv"))
     trail = (tmp_path / "trail.csv").read_text("utf-8")
     assert "one author, 5 posts" in trail and "alder" not in trail and "D01" not in trail
@@ -141,8 +138,9 @@ def test_change_the_passphrase_back_up_erase_and_restore(clinic, tmp_path):
         pick(tmp_path / "backup.trident"),
         pick(tmp_path / "back.trident"),
         fill(passphrase="something new"),
+        accept,
     )
-    assert len(clinic.listed()) == 40
+    assert len(clinic.session.index.keys) == 50
 
 
 def test_timeline_and_overview_open_their_posts(demo):
@@ -152,7 +150,7 @@ def test_timeline_and_overview_open_their_posts(demo):
     assert ["a rise" in part.title for part in timeline.parts][:3] == [False, False, True]
     timeline.setFocus()
     demo.press("Right", "Return")
-    assert demo.open_id == "D01" and "0 of 40" in words(demo.queue)
+    assert demo.open_id == "D01" and "0 of 50" in words(demo.queue)
     demo.press("Ctrl+4")
     chart = demo.space.overview.progress
     chart.grab()
@@ -169,7 +167,7 @@ def test_a_hidden_post_shows_nothing_until_asked(demo):
     assert "kill" not in "".join(chip.name for chip in editor.chips)
     assert demo.queue.list.text_at(0).snippet == "Text hidden"
     demo.press("Return")
-    assert editor.text.view.isVisible() and "0 of 40" in words(demo.queue)
+    assert editor.text.view.isVisible() and "0 of 50" in words(demo.queue)
     demo.window.preferences.reveal = "evidence"
     demo.press("J", "K")
     assert "kill myself" in words(demo.post) and not editor.text.view.isVisible()
@@ -184,7 +182,7 @@ def test_no_key_reaches_a_blanked_screen(demo):
     )
     demo.press("Return")
     pause()
-    assert not demo.window.blanker.covers and "0 of 40" in words(demo.queue)
+    assert not demo.window.blanker.covers and "0 of 50" in words(demo.queue)
 
 
 def test_the_limit_on_severe_posts_and_break_reminders(demo):
@@ -196,10 +194,10 @@ def test_the_limit_on_severe_posts_and_break_reminders(demo):
     assert demo.post.editor.labels.level == Level.ATTEMPT and "limit of 1" in words(
         demo.space.notices
     )
-    click(demo.space.notices, "Take a break")
+    demo.answer_notice("break", "Take a break")
     demo.press("Space")
     demo.window.sitting.minute_passed()
-    assert words(demo.space.notices) == ""
+    assert not demo.notice("break")
     demo.window.sitting.minute_passed()
     assert "2 minutes" in words(demo.space.notices)
 
@@ -215,13 +213,9 @@ def test_enter_on_cancel_erases_nobody(demo):
 
 
 def test_a_blind_rater_can_escalate_and_the_export_says_so(demo, tmp_path):
-    def escalate(dialog):
-        choose(dialog.kind, "escalated")
-        accept(dialog)
-
     demo.do("blind")
     demo.open("D37")
-    demo.do("action", escalate)
+    demo.act("escalated").record()
     assert "Escalated" in demo.post.others.text()
     demo.do("blind")
     demo.do("export", accept, pick(tmp_path / "out.xlsx"))
@@ -234,7 +228,7 @@ def test_scoring_stays_paused_until_it_is_resumed(demo):
     add(demo.session.project, POSTS[:2])
     demo.session.reload()
     assert not demo.session.scoring.running
-    assert demo.space.scoring_state.text() == "Scoring paused at 40 of 42"
+    assert demo.space.scoring_state.text() == "Scoring paused at 50 of 52"
     click(demo.space, "Resume")
     demo.wait_for_scores()
     assert not len(demo.session.index.waiting())

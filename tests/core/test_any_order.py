@@ -16,14 +16,14 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from tests.helpers import POSTS, add, copy_of, exported, labels
 from trident_core.domain.codebook import Level, Timing
-from trident_core.domain.followups import ActionKind
+from trident_core.domain.followups import ActionKind, Outcome
 from trident_core.domain.posts import now
 from trident_core.exchange.inputs import Input
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import import_posts
 from trident_core.project.packets import merge_packet, split_into_packets
 from trident_core.project.store import Project
-from trident_core.reports.clinical import handover_sheet
+from trident_core.reports.handover import handover_sheet
 from trident_core.review import intents
 from trident_core.review.queue import QueueIndex, Show
 from trident_core.review.session import ReviewSession
@@ -130,7 +130,7 @@ class Team(RuleBasedStateMachine):
     @rule(place=PLACES, who=PEOPLE, skew=SKEWS, kind=KINDS)
     def act(self, place, who, skew, kind):
         copy, session = self.session(place, who, skew)
-        session.perform(KEY, intents.RecordAction(kind, who))
+        session.perform(KEY, intents.RecordAction(kind, who, outcome=Outcome.OTHER))
         copy.dealt_with |= {each for each in copy.opened if each[1] == who or not session.blind}
         copy.opened |= {(next(self.names), who)} if kind.weight else set()
 
@@ -141,7 +141,7 @@ class Team(RuleBasedStateMachine):
         for intent in (
             intents.SetLevel(level),
             intents.Confirm(True),
-            intents.RecordAction(kind, who),
+            intents.RecordAction(kind, who, outcome=Outcome.OTHER),
         ):
             session.perform(KEY, intent)
         while session.undo():
@@ -212,7 +212,7 @@ class Team(RuleBasedStateMachine):
                     level.label,
                     None if timing is None else timing.label,
                 )
-                listed = standing.followed or (level.severe and not standing.attended)
+                listed = standing.followed or (standing.labels.severe and not standing.attended)
                 assert not listed or f"<td>{standing.labels.summary}<br>" in sheet
             else:
                 assert row["status"] not in ("confirmed", "adjudicated")

@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from tests.helpers import PASSPHRASE, POSTS, act, add, copy_of, decide, labels, rule
 from trident_core.domain.annotations import Annotation
-from trident_core.project.annotations import append
+from trident_core.project.annotations import Step, append
 from trident_core.project.erasure import erase_posts
 from trident_core.project.listings import differing_cases
 from trident_core.project.packets import deal, merge_packet, split_into_packets
@@ -84,7 +84,7 @@ def test_one_reviewer_on_two_machines_loses_neither_decision(project):
 def test_an_old_packet_does_not_bring_an_author_back(project):
     add(project, POSTS)
     with copy_of(project, "old.trident") as old:
-        append(old, 1, Annotation("Ana", labels("Ideation"), note="about ash"))
+        append(old, Step(1, Annotation("Ana", labels("Ideation"), note="about ash")))
     erase_posts(project, [1, 2], "Lead")
     before = contents(project)
     assert merge_packet(project, old.path, None, "Lead").erased == 2

@@ -21,14 +21,15 @@ from trident_core.domain.codebook import BUILT_IN, Entry, Level
 from trident_core.domain.errors import CancelledError, InputError, PassphraseError, ProjectError
 from trident_core.domain.labels import Prediction
 from trident_core.project import audit, backups
-from trident_core.project.annotations import append
+from trident_core.project.annotations import Step, append
 from trident_core.project.erasure import erase_posts
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.importing import RowsRefusedError
 from trident_core.project.sources import answers_from, list_sources
 from trident_core.project.storage import schema
 from trident_core.project.store import Project
-from trident_core.review.queue import NOT_SCORED, Order, QueueFilter, QueueIndex, Show
+from trident_core.review.arrays import NOT_SCORED
+from trident_core.review.queue import Order, QueueFilter, QueueIndex, Show
 
 
 @pytest.fixture
@@ -178,8 +179,9 @@ def test_a_search_is_only_words(project, query):
 def test_erasure_leaves_no_trace_on_any_page(encrypted):
     append(
         encrypted,
-        1,
-        Annotation("Ana", labels("Ideation", POSTS[0]["text"], "zucchini"), note="kumquat"),
+        Step(
+            1, Annotation("Ana", labels("Ideation", POSTS[0]["text"], "zucchini"), note="kumquat")
+        ),
     )
     act(encrypted, 1, "Ana", "monitor", note="quince")
     assert erase_posts(encrypted, [1, 2], "Ana").posts == 2
@@ -194,8 +196,9 @@ def test_erasure_leaves_no_bytes_behind(project, tmp_path):
     add(project, [POSTS[0] | {"author": "ashgrove"}, *POSTS[2:]])
     append(
         project,
-        1,
-        Annotation("Ana", labels("Ideation", POSTS[0]["text"], "zucchini"), note="kumquat"),
+        Step(
+            1, Annotation("Ana", labels("Ideation", POSTS[0]["text"], "zucchini"), note="kumquat")
+        ),
     )
 
     def traces():

@@ -82,4 +82,4 @@ def test_an_erasure_takes_half_typed_forms_and_undo_with_it(session):
     session.perform(1, SetLevel(Level.ATTEMPT))
     erase_posts(session.project, [1], "Ana")
     session.reload()
-    assert (session.unfinished_forms(), session.undo()) == ([], None)
+    assert (session.unfinished_forms(), session.undo()) == ([], [])

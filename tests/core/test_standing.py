@@ -19,7 +19,7 @@ from trident_core.project.importing import import_posts
 from trident_core.project.packets import merge_packet, split_into_packets
 from trident_core.project.sources import answers_from, find_source
 from trident_core.project.store import Project
-from trident_core.reports.clinical import handover_sheet
+from trident_core.reports.handover import handover_sheet
 from trident_core.review.editing import WouldLowerError, working_labels
 from trident_core.review.intents import (
     AddFactor,

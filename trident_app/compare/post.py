@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QRadioButton, QWidget
 
 from trident_app.compare.ruling_editor import EditLabelsDialog
@@ -13,6 +14,7 @@ from trident_app.review.wellbeing import cover_message
 from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import (
     STRETCH,
+    WIDE_WINDOW,
     Field,
     button,
     card,
@@ -123,11 +125,15 @@ class ComparedPost(QWidget):
             footer,
             grow={1: 5, 4: 6},
         )
-        beside = card(
+        self._beside = beside = card(
             label("Disputed labels", "muted"), scrolling(column(self._definitions, STRETCH))
         )
         beside.setFixedWidth(270)
         self.setLayout(row(body, beside, grow=0))
+        self.setMinimumWidth(1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._beside.setVisible(self.window().width() >= WIDE_WINDOW)
 
     def _grid(self) -> QGridLayout:
         grid, top = QGridLayout(), Qt.AlignmentFlag.AlignTop

@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from trident_app.compare.post import ComparedPost, Side
-from trident_app.review.post_list import PostList, RowText
+from trident_app.review.post_list import PostList
+from trident_app.review.row_text import RowText
 from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import STRETCH, Choice, card, label, row
 from trident_app.ui.wording import level_name, one_line

@@ -10,7 +10,7 @@ from trident_app.ui.chart import Align, Chart, Region, write
 from trident_app.ui.theme import Theme
 from trident_app.ui.wording import LEVEL_NAMES
 from trident_core.domain.text import counted
-from trident_core.review.queue import Keys
+from trident_core.review.arrays import Keys
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class LevelsOverTime(Chart):
                 colours.muted,
                 Align.AlignLeft,
             )
-            left += line + width(name) + 16
+            left += line + width(name) + (16 if area.width() > 480 else 3)
 
         plot, parts = area.adjusted(0, 2 * line + 8, 0, -line - 4), []
         step = plot.width() / len(self._periods)

@@ -1,103 +1,198 @@
-"""Records what was done about a post."""
+"""Records what was done about a person, beside their post."""
 
-from datetime import UTC, datetime, timedelta
-from functools import partial
+from datetime import UTC, datetime
+from itertools import pairwise
 
-from PySide6.QtCore import QDateTime
-from PySide6.QtWidgets import QDateTimeEdit, QPlainTextEdit, QWidget
+from PySide6.QtCore import QDateTime, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCompleter, QDateTimeEdit, QFrame, QGridLayout, QPlainTextEdit
 
 from trident_app.ui.controls import (
     STRETCH,
     Choice,
     Field,
+    button,
     check_box,
     column,
     frame,
     label,
     row,
     scrolling,
+    show_text,
 )
-from trident_app.ui.form import Content, FormDialog
-from trident_app.ui.wording import one_line
-from trident_core.domain.codebook import Timing
-from trident_core.domain.followups import ActionKind
+from trident_app.ui.form import Content, after_typing, agrees_to_discard
+from trident_core.domain.errors import InputError
+from trident_core.domain.followups import ActionKind, Outcome
 from trident_core.domain.posts import now
 from trident_core.project.unfinished import Form
-from trident_core.reports.wording import action_line, clash_line, site_guidance
+from trident_core.reports.wording import site_guidance
+from trident_core.review.following import closes, open_actions, usual_due, usual_kind
 from trident_core.review.intents import RecordAction
 from trident_core.review.session import ReviewSession
 
-DUE_HOURS = {ActionKind.MONITOR: 7 * 24, ActionKind.SECOND_OPINION: 24, ActionKind.ESCALATED: 1}
+_KINDS = [(each.capitalize(), each) for each in ActionKind if each is not ActionKind.MOVED]
+_OUTCOMES = [("Choose how it ended…", None), *((each.capitalize(), each) for each in Outcome)]
 
 
-class ActionDialog(FormDialog):
+class ActionForm(QFrame):
     """It opens on the follow-up as it stands, so that adding a note changes nothing else."""
 
-    def __init__(
-        self, parent: QWidget, session: ReviewSession, key: int, kind: ActionKind | None = None
-    ) -> None:
-        case = session.case(key)
-        title = f"Record an action on {one_line(case.post.id, 40)}"
-        keep = partial(session.keep_unfinished, Form.ACTION, key)
-        super().__init__(parent, title, "Record", keep, width=560)
+    toggled = Signal()
+    recorded = Signal()
+
+    def __init__(self, session: ReviewSession) -> None:
+        super().__init__()
         self._session = session
-        self._key = key
-        self._last = last = case.standing.action
-        urgent = case.raised.over(case.labels).timing is Timing.NOW
-        usual = ActionKind.ESCALATED if urgent else ActionKind.MONITOR
-        first = kind or (last.kind if last and last.is_open else usual)
-        self.kind = Choice(
-            "Action",
-            [(each.capitalize(), each) for each in ActionKind if each is not ActionKind.MOVED],
-            first,
-        )
-        self.owner = Field("Owner", text=last.owner if last and last.owner else session.reviewer)
-        self.has_due = check_box("Has a due time", checked=True)
+        self.key: int | None = None
+        self._untouched: Content = {}
+        self.kind, self.outcome = Choice("Action", _KINDS), Choice("Outcome", _OUTCOMES)
+        self.owner = Field("Owner")
+        self.has_due = check_box("Due", checked=True)
         self.due = QDateTimeEdit(calendarPopup=True, displayFormat="d MMM yyyy, HH:mm")
         self.due.setAccessibleName("Due")
         self.note = QPlainTextEdit(
             tabChangesFocus=True, placeholderText="What was done, and what comes next"
         )
-        self.note.setFixedHeight(80)
-        words = label(site_guidance(session.project.settings), wrap=True)
-        self.guidance = frame(column(scrolling(column(words, STRETCH, margin=10))), "notice")
-        self.guidance.setFixedHeight(190)
-        for each in case.standing.actions:
-            note = f": {one_line(each.note, 200)}" if each.note else ""
-            self.add(label(f"{each.by} recorded {action_line(each)}{note}", "muted", wrap=True))
-        if clash := clash_line(case):
-            self.add(label(clash, "alert", wrap=True))
-        due = row(self.due, self.has_due, grow=0)
-        self.add_form({"Action": self.kind, "Owner": self.owner, "Due": due, "Note": self.note})
-        self.add(self.guidance)
-        QWidget.setTabOrder(self.note, self.accept_button)
+        self.note.setAccessibleName("Note of the action")
+        self.note.setFixedHeight(3 * self.fontMetrics().height() + 14)
+        self._site = label(wrap=True)
+        self.guidance = frame(column(scrolling(column(self._site, STRETCH, margin=8))), "notice")
+        self.guidance.setFixedHeight(6 * self.fontMetrics().height() + 18)
+        self.fault, self._effect = label(role="alert", wrap=True), label(role="muted", wrap=True)
+        self.record_button = button("Record (Ctrl+Enter)", self.record, "primary")
+        self._open_fields = (label("Owner", "muted"), self.owner, self.has_due, self.due)
+        self._closing_fields = (label("Outcome", "muted"), self.outcome)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
+        grid.setHorizontalSpacing(8)
+        grid.addWidget(label("Action", "muted"), 0, 0)
+        grid.addWidget(self.kind, 1, 0)
+        for place, part in enumerate(self._open_fields):
+            grid.addWidget(part, place % 2, 1 + place // 2)
+        for place, each in enumerate(self._closing_fields):
+            grid.addWidget(each, place, 1, 1, 2)
+        for left in range(3):
+            grid.setColumnStretch(left, 1)
+        cancel = button("Cancel (Esc)", self.cancel)
+        buttons = row(self._effect, cancel, self.record_button, grow=0)
+        self.setLayout(
+            column(
+                frame(role="rule"), self.guidance, grid, self.note, self.fault, buttons, spacing=6
+            )
+        )
+        order = (self.kind, self.owner, self.has_due, self.due, self.outcome, self.note)
+        for before, after in pairwise((*order, self.record_button, cancel)):
+            self.setTabOrder(before, after)
+        self.hide()
 
+        for keys, slot in (
+            ("Return; Enter; Ctrl+Return; Ctrl+Enter", self.record),
+            ("Esc", self.cancel),
+        ):
+            shortcut = QShortcut(self)
+            shortcut.setAutoRepeat(False)
+            shortcut.setKeys(QKeySequence.listFromString(keys))
+            shortcut.activated.connect(slot)
+        self.owner.returnPressed.connect(self.record)
         self.kind.currentIndexChanged.connect(self._kind_changed)
         self.has_due.toggled.connect(self.due.setEnabled)
-        self._kind_changed()
-        self.watch(
-            session.unfinished(Form.ACTION, key),
+        self._typing = after_typing(
+            self,
+            self.keep_now,
             self.kind.currentIndexChanged,
+            self.outcome.currentIndexChanged,
             self.owner.textChanged,
             self.has_due.toggled,
             self.due.dateTimeChanged,
             self.note.textChanged,
         )
-        self.kind.setFocus()
-        self.attempt = self._record
 
-    def content(self) -> Content:
+    def present(self, key: int, kind: ActionKind | None = None) -> None:
+        self.set_aside()
+        session, self.key = self._session, key
+        held = session.held(key)
+        completer = QCompleter(session.reviewers, self.owner)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.owner.setCompleter(completer)
+        self.owner.setText(open_actions(held)[0].owner if held else session.reviewer)
+        self.note.clear()
+        self.outcome.choose(None)
+        self.kind.choose(kind or usual_kind(session.case(key), held))
+        self._kind_changed()
+        self._site.setText(site_guidance(session.project.settings))
+        self._untouched = self._content()
+        if kept := session.unfinished(Form.ACTION, key):
+            self._restore(kept | ({"kind": kind} if kind else {}))
+        self.show()
+        (self.outcome if self.outcome.isVisibleTo(self) else self.kind).setFocus()
+        self.toggled.emit()
+        self.keep_now()
+
+    def resume(self, key: int) -> None:
+        if key != self.key and self._session.unfinished(Form.ACTION, key):
+            self.present(key)
+
+    def keep_now(self) -> None:
+        """Even untouched, if it would open a follow-up: the person would otherwise have none."""
+        self._typing.stop()
+        if self.key is not None:
+            idle = self._content() == self._untouched and self._session.held(self.key)
+            self._session.keep_unfinished(Form.ACTION, self.key, {} if idle else self._content())
+
+    def set_aside(self) -> None:
+        if self.key is not None:
+            self.keep_now()
+            self._close()
+
+    def cancel(self) -> None:
+        self.keep_now()
+        if self._content() == self._untouched or agrees_to_discard(self):
+            self._finish()
+
+    def record(self) -> None:
+        if (key := self.key) is None:
+            return
+        typed = self._content()
+        due = None if typed["due"] is None else datetime.fromtimestamp(typed["due"], UTC)
+        # The field has no fractions of a second, and a kept deadline must stay the same one.
+        kept = (a.due for a in open_actions(self._session.held(key)) if a.due)
+        due = next((each for each in kept if each.replace(microsecond=0) == due), due)
+        intent = RecordAction(
+            self.kind.value, typed["owner"], due, typed["note"], self.outcome.value
+        )
+        try:
+            self._session.perform(key, intent)
+        except InputError as error:
+            show_text(self.fault, str(error))
+            (self.owner if self.kind.value.weight else self.outcome).setFocus()
+        else:
+            self._finish()
+            self.recorded.emit()
+
+    def _finish(self) -> None:
+        if self.key is not None:
+            self._session.keep_unfinished(Form.ACTION, self.key, {})
+            self._close()
+
+    def _close(self) -> None:
+        self.key = None
+        self.hide()
+        self.toggled.emit()
+
+    def _content(self) -> Content:
         return {
             "kind": self.kind.value.value,
             "owner": self.owner.text(),
             "due": self.due.dateTime().toSecsSinceEpoch() if self.has_due.isChecked() else None,
+            "outcome": self.outcome.value,
             "note": self.note.toPlainText(),
         }
 
-    def restore(self, content: Content) -> None:
+    def _restore(self, content: Content) -> None:
         self.kind.choose(ActionKind(content["kind"]))
         self.owner.setText(content["owner"])
         self._show_due(content["due"])
+        self.outcome.choose(content["outcome"])
         self.note.setPlainText(content["note"])
 
     def _show_due(self, seconds: float | None) -> None:
@@ -105,19 +200,18 @@ class ActionDialog(FormDialog):
         self.due.setDateTime(QDateTime.fromSecsSinceEpoch(int(seconds or now().timestamp())))
 
     def _kind_changed(self) -> None:
-        kind, last = self.kind.value, self._last
-        due = now() + timedelta(hours=DUE_HOURS[kind]) if kind.weight else None
-        if due and last and last.kind is kind:
-            due = last.due
-        self.has_due.setEnabled(kind.weight > 0)
+        if self.key is None:
+            return
+        session, kind = self._session, self.kind.value
+        case, held = session.case(self.key), session.held(self.key)
+        due = usual_due(kind, case, held, session.project.settings.deadlines, now())
+        closing = closes(kind, case, held)
         self._show_due(due.timestamp() if due else None)
+        for part in self._open_fields:
+            part.setVisible(kind.weight > 0)
+        for each in self._closing_fields:
+            each.setVisible(closing)
         self.guidance.setVisible(kind is ActionKind.ESCALATED)
-        self.adjustSize()
-
-    def _record(self) -> None:
-        typed, last = self.content(), self._last
-        due = None if typed["due"] is None else datetime.fromtimestamp(typed["due"], UTC)
-        if due and last and last.due and due == last.due.replace(microsecond=0):
-            due = last.due
-        action = RecordAction(self.kind.value, typed["owner"], due, typed["note"])
-        self._session.perform(self._key, action)
+        effect = "Closes" if closing else "Updates" if kind.weight else "Does not close"
+        self._effect.setText(f"{effect} this person's follow-up." if held else "")
+        show_text(self.fault, "")

@@ -1,87 +1,136 @@
-"""A site's sensitivity, protocol and contacts."""
+"""A site's own rules: deadlines, protocol and contacts, watch phrases and sensitivity."""
 
+from dataclasses import asdict
 from functools import partial
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QPlainTextEdit, QSpinBox, QTabWidget, QWidget
 
 from trident_app.shell.session import WindowSession
-from trident_app.ui.controls import Choice, TextTable, label
+from trident_app.ui.controls import Choice, TextTable, frame, label
 from trident_app.ui.form import Content, FormDialog
+from trident_app.ui.wording import USES
 from trident_core.domain.triage import Sensitivity
 from trident_core.project import audit
+from trident_core.project.settings import Use, watch_phrases_in
 from trident_core.project.unfinished import Form
+
+_DEADLINES = {
+    "urgent": "Urgent, or escalated",
+    "severe": "Severe, or a second opinion",
+    "other": "Any other follow-up",
+}
+_TEXTS = {
+    "protocol": "Your site's steps, shown beside every escalation",
+    "contacts": "Whom to call, and how",
+    "watch_phrases": "One on each line. A post that has one goes to “Needs a person”",
+}
+
+
+def _measured(session: WindowSession) -> TextTable:
+    points = session.bundle.manifest.measured.operating_points if session.bundle else ()
+    table = TextTable("What the model measured")
+    table.fill(
+        ["Sensitivity", "Posts flagged", "Behavior or Attempt missed", "Ideation or higher missed"],
+        [
+            [
+                p.name.capitalize(),
+                f"{p.flagged / p.posts:.0%}",
+                f"{p.severe_missed} of {p.severe_posts}",
+                f"{p.higher_missed} of {p.higher_posts}",
+            ]
+            for p in points
+        ],
+    )
+    table.fit_height()
+    return table
 
 
 class SiteDialog(FormDialog):
     def __init__(self, parent: QWidget, session: WindowSession) -> None:
         keep = partial(session.keep_unfinished, Form.SITE, None)
-        super().__init__(parent, "Sensitivity, protocol and contacts", "Save", keep, width=820)
+        super().__init__(parent, "Site settings", "Save", keep, width=760)
         settings = session.project.settings
         self._session = session
-        options = [
-            (f"{each.capitalize()}: from a {each.threshold:.0%} chance", each)
-            for each in Sensitivity
-        ]
-        self.sensitivity = Choice("Sensitivity", options, settings.sensitivity)
-        self.add(
-            "A post given as Indicator is marked for a second look when it has a real "
-            "chance of being higher."
-        )
-        form = self.add_form({"Sensitivity": self.sensitivity})
-        points = session.bundle.manifest.measured.operating_points if session.bundle else ()
-        self.measured = TextTable("What the model measured")
-        self.measured.fill(
-            [
-                "Sensitivity",
-                "Posts flagged",
-                "Behavior or Attempt missed",
-                "Ideation or higher missed",
-            ],
-            [
-                [
-                    p.name.capitalize(),
-                    f"{p.flagged / p.posts:.0%}",
-                    f"{p.severe_missed} of {p.severe_posts}",
-                    f"{p.higher_missed} of {p.higher_posts}",
-                ]
-                for p in points
-            ],
-        )
-        self.measured.fit_height()
-        caveat = (
-            "Measured on the model's own test posts. Yours will differ.\n"
-            "Flagged means above Indicator, urgent, not scored, or marked."
-        )
-        missing = "No model is loaded, so there are no figures."
-        form.addRow("", self.measured)
-        form.addRow("", label(caveat if points else missing, "muted"))
+        self.use = Choice("The project serves", USES.items())
+        options = [(f"{s.capitalize()}: from a {s.threshold:.0%} chance", s) for s in Sensitivity]
+        self.sensitivity, self.measured = Choice("Sensitivity", options), _measured(session)
+        self.deadlines = {
+            name: QSpinBox(minimum=1, maximum=9_999, suffix=" h") for name in _DEADLINES
+        }
         self.texts = {
-            name: QPlainTextEdit(
-                getattr(settings, name), tabChangesFocus=True, placeholderText=hint
-            )
-            for name, hint in (
-                ("protocol", "Your site's steps, shown beside every escalation"),
-                ("contacts", "Whom to call, and how"),
-            )
+            name: QPlainTextEdit(tabChangesFocus=True, placeholderText=hint)
+            for name, hint in _TEXTS.items()
         }
         for name, text in self.texts.items():
             text.setFixedHeight(92)
-            text.setAccessibleName(name.capitalize())
-            form.addRow(name.capitalize(), text)
-        changes = [text.textChanged for text in self.texts.values()]
-        self.watch(session.unfinished(Form.SITE), self.sensitivity.currentIndexChanged, *changes)
+            text.setAccessibleName(name.replace("_", " ").capitalize())
+        self.pages = QTabWidget()
+        self.pages.tabBar().setAccessibleName("Pages")
+        self.pages.addTab(frame(self._follow_up_page()), "Follow-ups")
+        self.pages.addTab(frame(self._lifting_page()), "What lifts a post")
+        self.add_form({"The project serves": self.use})
+        self.add(self.pages)
+
+        self.restore(
+            settings.model_dump(mode="json", include={"use", "sensitivity", *_TEXTS})
+            | {
+                "deadlines": asdict(settings.deadlines),
+                "watch_phrases": "\n".join(settings.watch_phrases),
+            }
+        )
+        self.watch(
+            session.unfinished(Form.SITE),
+            *(choice.currentIndexChanged for choice in (self.use, self.sensitivity)),
+            *(hours.valueChanged for hours in self.deadlines.values()),
+            *(text.textChanged for text in self.texts.values()),
+        )
         self.attempt = self._save
 
+    def _follow_up_page(self) -> QFormLayout:
+        form = QFormLayout()
+        form.addRow(label("A new follow-up is due in", "heading"))
+        for name, title in _DEADLINES.items():
+            self.deadlines[name].setAccessibleName(title)
+            self.deadlines[name].setMaximumWidth(120)
+            form.addRow(title, self.deadlines[name])
+        form.addRow("Protocol", self.texts["protocol"])
+        form.addRow("Contacts", self.texts["contacts"])
+        return form
+
+    def _lifting_page(self) -> QFormLayout:
+        form = QFormLayout()
+        form.addRow("Watch phrases", self.texts["watch_phrases"])
+        form.addRow("Second look", self.sensitivity)
+        form.addRow(self.measured)
+        caveat = (
+            "An Indicator post gets a second look when it has this chance of being higher. "
+            "Flagged means above Indicator, urgent, not scored, or a second look. "
+            "Measured on the model's own test posts: yours will differ."
+        )
+        missing = "No model is loaded, so there are no figures."
+        form.addRow(label(caveat if self.measured.rowCount() else missing, "muted", wrap=True))
+        return form
+
     def content(self) -> Content:
-        typed = {name: text.toPlainText().strip() for name, text in self.texts.items()}
-        return typed | {"sensitivity": self.sensitivity.value.value}
+        return {name: text.toPlainText().strip() for name, text in self.texts.items()} | {
+            "use": self.use.value.value,
+            "sensitivity": self.sensitivity.value.value,
+            "deadlines": {name: hours.value() for name, hours in self.deadlines.items()},
+        }
 
     def restore(self, content: Content) -> None:
+        self.use.choose(Use(content["use"]))
         self.sensitivity.choose(Sensitivity(content["sensitivity"]))
+        for name, hours in self.deadlines.items():
+            hours.setValue(content["deadlines"][name])
         for name, text in self.texts.items():
             text.setPlainText(content[name])
 
     def _save(self) -> None:
-        project, by = self._session.project, self._session.reviewer
-        project.change_settings(**self.content())
-        audit.log(project, by, "settings", f"sensitivity {self.sensitivity.value}")
+        project, typed = self._session.project, self.content()
+        project.change_settings(
+            **typed | {"watch_phrases": watch_phrases_in(typed["watch_phrases"])}
+        )
+        hours = "/".join(map(str, typed["deadlines"].values()))
+        said = f"sensitivity {typed['sensitivity']}, deadlines {hours} h"
+        audit.log(project, self._session.reviewer, "settings", said)

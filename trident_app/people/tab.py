@@ -1,184 +1,157 @@
-"""The Follow-up tab: what is open and what is overdue."""
+"""The People tab: everyone who has written, beside one person's page."""
 
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QWidget
+import numpy as np
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter
 
-from trident_app.people.action import ActionDialog
-from trident_app.people.timeline import Timeline, author_points
+from trident_app.people.page import PersonPage
+from trident_app.people.table import PeopleModel, PeopleTable
 from trident_app.shell import commands
 from trident_app.shell.session import WindowSession
-from trident_app.ui import theme
-from trident_app.ui.controls import (
-    STRETCH,
-    Choice,
-    TextTable,
-    button,
-    card,
-    column,
-    frame,
-    label,
-    row,
-    scrolling,
-    show_text,
-)
-from trident_app.ui.wording import one_line
-from trident_core.domain.case import Case
-from trident_core.domain.followups import ActionKind
-from trident_core.domain.history import History
+from trident_app.ui.controls import Choice, Field, button, card, label, row
 from trident_core.domain.posts import now
-from trident_core.project.listings import followed_cases
-from trident_core.reports.wording import (
-    action_line,
-    clash_line,
-    clock,
-    due_line,
-    site_guidance,
-    standing_line,
-)
+from trident_core.review.people import People, Who, overdue_people
 
-_VIEWS = {"Open": "open", "Overdue": "overdue", "Mine": "mine", "All, closed too": "all"}
-_NOTHING = "Nothing here. To follow a post up, open it in Review and press A."
+SIDE_BY_SIDE_FROM = 1_180
+_LEGEND = "● decided   ○ suggested   ▲ higher than their post before"
+_NOBODY = "Nobody here. A post with no author is listed once it is followed up."
 
 
-class FollowUpTab(QWidget):
+class PeopleTab(QSplitter):
+    """Rows are put in order on coming here, and then stay while people's numbers change."""
+
     command_asked = Signal(object)
-    review_asked = Signal(int)
-    summary_asked = Signal(int)
 
     def __init__(self, session: WindowSession) -> None:
-        super().__init__()
+        super().__init__(childrenCollapsible=False, handleWidth=8)
         self._session = session
-        self.cases: list[Case] = []
-        self.view, self.count = Choice("Show", _VIEWS.items()), label(role="muted")
-        self.view.setMinimumContentsLength(13)
-        self.table, self._nothing = (
-            TextTable("Follow-ups", stretch=4),
-            label(_NOTHING, "muted", wrap=True),
+        self.view, self.totals = Choice("Show", [(w.value, w) for w in Who]), label(role="muted")
+        self.view.setMinimumContentsLength(14)
+        self.search = Field("Find a person", "Find a person")
+        self.search.setClearButtonEnabled(True)
+        self.model = PeopleModel(session)
+        self.table, self._legend = PeopleTable(self.model), label(role="muted", wrap=True)
+        self.page = PersonPage(session)
+        reports = (
+            button(title, partial(self.command_asked.emit, command))
+            for title, command in (
+                ("Handover…", commands.HANDOVER),
+                ("Period report…", commands.PERIOD),
+            )
         )
-        handover = button("Handover sheet…", partial(self.command_asked.emit, commands.HANDOVER))
-        listing = card(row(self.view, self.count, STRETCH, handover), self._nothing, self.table)
+        top = row(self.view, self.search, *reports, grow=1)
+        self.addWidget(card(top, self.table, row(self._legend, self.totals, grow=0), grow=1))
+        self.addWidget(self.page)
+        self.setMinimumWidth(1)
 
-        self.title, self._log = label(role="title", wrap=True), label(wrap=True)
-        self._clash = label(role="alert", wrap=True)
-        self.guidance = label(role="notice", wrap=True)
-        self.guidance.setContentsMargins(10, 8, 10, 8)
-        self.timeline = Timeline(detailed=True)
-        buttons = row(
-            button("Open post", self._open_post),
-            button("Author summary…", self._summary),
-            STRETCH,
-            button("Update…", self.update_action),
-            button("Resolve…", partial(self.update_action, ActionKind.RESOLVED), "primary"),
-        )
-        self._author = frame(
-            column(frame(role="rule"), label("This author", "heading"), self.timeline)
-        )
-        page = column(self._clash, self._log, self.guidance, self._author, STRETCH)
-        self._detail = card(self.title, scrolling(page), buttons, grow=1)
-        self.setLayout(row(listing, self._detail, grow={0: 6, 1: 4}))
-
-        self.view.activated.connect(self.refresh)
-        self.table.itemSelectionChanged.connect(self._show_detail)
-        self.table.cellActivated.connect(self._open_post)
-        self.timeline.opened.connect(self._open_point)
-        session.case_changed.connect(lambda _: self.refresh())
-        session.reloaded.connect(self.refresh)
+        self.view.activated.connect(self.relist)
+        self.search.textChanged.connect(self.relist)
+        self.table.selectionModel().currentRowChanged.connect(self._row_changed)
+        self.table.activated.connect(self._open_next_post)
+        self.page.action.toggled.connect(self._action_toggled)
+        session.case_changed.connect(lambda _: self._recount())
+        session.reloaded.connect(self._posts_changed)
+        session.posts_arrived.connect(self._posts_changed)
         minute = QTimer(self, interval=60_000)
-        minute.timeout.connect(self.refresh)
+        minute.timeout.connect(self._recount)
         minute.start()
 
-    @property
-    def current(self) -> Case | None:
-        return (
-            self.cases[self.table.currentRow()]
-            if 0 <= self.table.currentRow() < len(self.cases)
-            else None
-        )
+    def show_person(self, key: int) -> None:
+        self.view.choose(Who.EVERYONE)
+        self.search.clear()
+        self._list(key)
+        person = self._session.index.person
+        if self.page.key is None or person[key] != person[self.page.key]:
+            self.page.present(key)  # a post with no author and no follow-up has no row
+
+    def show_view(self, who: Who) -> None:
+        self.view.choose(who)
+        self.search.clear()
+        self.relist()
+
+    def relist(self) -> None:
+        self._list(None)
+
+    def empty_out(self) -> None:
+        """Lets go of every post, before some are erased."""
+        self.model.present(None, np.array([], dtype=np.int64))
+        self.page.present(None)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.refresh()
+        self._posts_changed()
 
-    def refresh(self) -> None:
-        session, view, before = self._session, self.view.value, self.current
-        if not self.isVisible() or session.scoring.suspended:
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.page.action.set_aside()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() >= SIDE_BY_SIDE_FROM
+        way = Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
+        if way != self.orientation() or not event.oldSize().isValid():
+            self.setOrientation(way)
+            self.setSizes([5_900, 4_100] if wide else [4_000, 6_000])
+        super().resizeEvent(event)
+
+    def _posts_changed(self) -> None:
+        key, index = self.page.key, self._session.index
+        if not self.isVisible():
+            self.model.present(None, np.array([], dtype=np.int64))
+        else:
+            self.model.people = People(index)
+            self._list(key if key in index.keys else None)
+
+    def _list(self, key: int | None) -> None:
+        """With the person of this post chosen, if they are listed."""
+        session, people = self._session, self.model.people
+        if people is None:
             return
-        cases = followed_cases(session.project, session.model, closed_too=view == "all")
-        late = [case for case in cases if case.standing.actions[0].overdue(now())]
-        self.count.setText(
-            f"{sum(case.standing.followed for case in cases):,} open, {len(late):,} overdue"
+        listed = people.select(self.view.value, self.search.text(), session.reviewer, now())
+        self.model.present(people, listed)
+        self._legend.setText(_LEGEND if len(listed) else _NOBODY)
+        self._show_count(people)
+        theirs = np.flatnonzero(listed == session.index.person[key or 0])
+        if len(listed):
+            self.table.setCurrentIndex(self.model.index(int(theirs[0]) if len(theirs) else 0, 0))
+        else:
+            self.page.present(None)
+
+    def _row_changed(self) -> None:
+        place, people, person = (
+            self.table.currentIndex().row(),
+            self.model.people,
+            self._session.index.person,
         )
-        mine = [
-            case
-            for case in cases
-            if case.standing.actions[0].owner.casefold() == session.reviewer.casefold()
-        ]
-        self.cases = {"overdue": late, "mine": mine}.get(view, cases)
-        rows = [
-            [
-                due_line(c.standing.actions[0]),
-                c.standing.actions[0].kind.capitalize()
-                + (" (clash)" if c.standing.actions_differ else ""),
-                c.standing.actions[0].owner,
-                standing_line(c),
-                " · ".join(filter(None, (c.post.author, c.post.id))),
-            ]
-            for c in self.cases
-        ]
-        self.table.fill(["Due", "Action", "Owner", "Level", "Post"], rows, widest=230)
-        for place, case in enumerate(self.cases):
-            if case.standing.actions[0].overdue(now()) and (item := self.table.item(place, 0)):
-                item.setForeground(QColor(theme.current().alert))
-        self._nothing.setVisible(not rows)
-        keys = [case.key for case in self.cases]
-        self.table.setCurrentCell(keys.index(before.key) if before and before.key in keys else 0, 0)
-        self._show_detail()
+        if place < 0 or people is None:
+            return
+        key, shown = int(people.latest[self.model.listed[place]]), self.page.key
+        if shown is not None and shown < len(person) and person[shown] == person[key]:
+            self.page.refresh()
+        else:
+            self.page.present(key)
 
-    def update_action(self, kind: ActionKind | None = None) -> None:
-        if case := self.current:
-            ActionDialog(self, self._session, case.key, kind).run()
+    def _recount(self) -> None:
+        if self.isVisible() and self.model.people and not self._session.scoring.suspended:
+            self.model.people.count_work()
+            self.table.viewport().update()
+            self._show_count(self.model.people)
+            self.page.refresh()
 
-    def _show_detail(self) -> None:
-        case = self.current
-        self._detail.setVisible(case is not None)
-        if case:
-            self.title.setText(
-                " · ".join(one_line(part, 40) for part in (case.post.author, case.post.id) if part)
-            )
-            entries = (
-                "\n".join(
-                    filter(
-                        None,
-                        (
-                            action_line(each, current=each is case.standing.actions[0]),
-                            each.note,
-                            f"Recorded by {each.by}, {clock(each.time)}",
-                        ),
-                    )
-                )
-                for each in reversed(History(case.actions).live)
-            )
-            show_text(self._clash, clash_line(case))
-            self._log.setText("\n\n".join(entries))
-            show_text(
-                self.guidance,
-                site_guidance(self._session.project.settings)
-                if case.standing.actions[0].kind is ActionKind.ESCALATED
-                else "",
-            )
-            self._author.setVisible(len(self._session.index.history_of(case.key)) > 1)
-            self.timeline.set_points(author_points(self._session, case.key), case.key)
+    def _show_count(self, people: People) -> None:
+        late = overdue_people(self._session.index, now())
+        self.totals.setText(f"{np.count_nonzero(people.holder):,} followed, {late:,} overdue")
 
-    def _open_post(self) -> None:
-        if case := self.current:
-            self.review_asked.emit(case.key)
+    def _action_toggled(self) -> None:
+        if self.page.action.key is None and self.isVisible():
+            self.table.setFocus()
 
-    def _open_point(self, _: str, key: int) -> None:
-        self.review_asked.emit(key)
-
-    def _summary(self) -> None:
-        if case := self.current:
-            self.summary_asked.emit(case.key)
+    def _open_next_post(self) -> None:
+        """Their most pressing unread post, or else their latest."""
+        if self.page.key is not None:
+            index = self._session.index
+            history = index.history_of(self.page.key)[::-1]
+            bands = np.where(index.inbox.unread[history], index.inbox.bands[history], np.inf)
+            self.page.review_asked.emit(int(history[bands.argmin()]))

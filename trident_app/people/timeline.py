@@ -11,8 +11,8 @@ from trident_app.ui.theme import Theme
 from trident_app.ui.wording import LEVEL_NAMES
 from trident_core.domain.codebook import Level
 from trident_core.project.storage.schema import moment
-from trident_core.reports.wording import day
-from trident_core.review.queue import NO_TIME, NOT_SCORED
+from trident_core.reports.wording import written
+from trident_core.review.arrays import NO_TIME, NOT_SCORED
 from trident_core.review.session import ReviewSession
 
 MOST_POINTS = 40
@@ -44,16 +44,23 @@ def author_points(session: ReviewSession, key: int) -> list[Point]:
     index = session.index
     keys = index.history_of(key).tolist()
     first = max(0, min(keys.index(key) - MOST_POINTS // 2, len(keys) - MOST_POINTS))
-    levels, masks = index.level, index.factors
+    stretch = keys[first:][:MOST_POINTS]
+    levels, masks = index.level[stretch], index.factors_of(stretch)
     points, before = [], None
-    for number, each in list(enumerate(keys, 1))[first:][:MOST_POINTS]:
+    for place, each in enumerate(stretch):
         decided = bool(index.decided_level[each] >= 0)
-        level = max(NOT_SCORED, int(levels[each]))
-        when = "" if index.time[each] == NO_TIME else day(moment(int(index.time[each])))
-        factors = session.project.codebook.factors_in(int(masks[each]))
+        level = max(NOT_SCORED, int(levels[place]))
+        when = "" if index.time[each] == NO_TIME else written(moment(int(index.time[each])))
+        factors = session.project.codebook.factors_in(int(masks[place]))
         points.append(
             Point(
-                each, number, when, level, decided, before is not None and level > before, factors
+                each,
+                first + place + 1,
+                when,
+                level,
+                decided,
+                before is not None and level > before,
+                factors,
             )
         )
         before = level if level >= 0 else before
@@ -132,7 +139,9 @@ class Timeline(Chart):
             self._draw_point(painter, point, centre, min(4.5, step / 2.4), colours)
             if self._detailed:
                 when = (
-                    point.when.rsplit(" ", 1)[0] if step > 50 and point.when else str(point.number)
+                    " ".join(point.when.split()[:2])
+                    if step > 50 and point.when
+                    else str(point.number)
                 )
                 write(
                     painter,

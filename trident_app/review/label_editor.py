@@ -77,9 +77,8 @@ class LabelEditor(QWidget):
         grid.setColumnStretch(1, 1)
         timings = row(label("Timing", "muted"), *self.timings.values(), spacing=2)
         levels = column(row(*self.levels, spacing=2), timings, spacing=0)
-        self.setLayout(
-            column(self.text, self._hint, levels, self.explanation, grid, spacing=6, grow=0)
-        )
+        self.controls = frame(column(self._hint, levels, self.explanation, grid, spacing=6))
+        self.setLayout(column(self.text, self.controls, spacing=6, grow=0))
 
     def present(
         self,

@@ -1,7 +1,6 @@
 """A list that holds only keys, and fetches posts as their rows are drawn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -24,81 +23,12 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
+from trident_app.review.row_text import RowText, row_text
 from trident_app.shell.session import WindowSession
 from trident_app.ui import theme
-from trident_app.ui.wording import one_line
-from trident_core.domain.annotations import Status
-from trident_core.domain.case import Case
-from trident_core.domain.codebook import Level, Timing
-from trident_core.domain.triage import needs_second_look, percent
-from trident_core.review.editing import draft_of
-from trident_core.review.queue import Keys
+from trident_core.review.arrays import Keys
 
 Index = QModelIndex | QPersistentModelIndex
-_STATES = {Status.CONFIRMED: "✓ Reviewed", Status.SKIPPED: "Skipped", Status.DRAFT: "Edited"}
-
-
-@dataclass(frozen=True)
-class RowText:
-    level: Level | None
-    decided: bool
-    title: str
-    state: str
-    name: str
-    snippet: str
-    alert: str = ""
-
-    def __str__(self) -> str:
-        kind = "" if self.level is None else "decided" if self.decided else "suggested"
-        return ", ".join(
-            filter(None, (self.title, kind, self.alert, self.state, self.name, self.snippet))
-        )
-
-
-def _alert(case: Case) -> str:
-    alerts = {
-        "Urgent": case.labels.timing is Timing.NOW,
-        f"Raised, unconfirmed: {case.raised.summary}": case.raised.assessed,
-        "Decisions differ": bool(case.standing.differing),
-        "Actions clash": case.standing.actions_differ,
-    }
-    return " · ".join(alert for alert, applies in alerts.items() if applies)
-
-
-def row_text(session: WindowSession, key: int, by_author: bool = False) -> RowText:
-    case = session.case(key)
-    decision, prediction, level = case.standing.decision, case.prediction, case.labels.level
-    if level is not None:
-        title = level.label
-    else:
-        title = "To label" if session.blind else "Not scored" if prediction else "Not scored yet"
-    state = _STATES.get(case.history.status_of(session.reviewer), "")
-    if (
-        (draft := draft_of(case, session.reviewer))
-        and draft.status is Status.DRAFT
-        and draft.labels.assessed
-    ):
-        state = _STATES[Status.DRAFT]
-    if decision and not state:
-        state = "Adjudicated" if decision.is_ruling else "By others"
-    if prediction and not state and case.labels.timing is not Timing.NOW:
-        if needs_second_look(prediction, session.project.settings.sensitivity):
-            state = "Second look"
-        elif case.labels.timing is Timing.PAST:
-            state = "Past"
-        elif level is not None and level.severe:
-            state = percent(prediction.severe_chance or 0)
-    if case.standing.followed:
-        state = f"⚑ {state}".strip()
-    name = (case.post.author or "No author") if by_author else case.post.id
-    snippet = (
-        one_line(case.post.text) or "(no text)"
-        if session.preferences.reveal == "always"
-        else "Text hidden"
-    )
-    return RowText(
-        level, decision is not None, title, state, one_line(name, 40), snippet, _alert(case)
-    )
 
 
 class _Model(QAbstractListModel):
@@ -111,7 +41,8 @@ class _Model(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
-            return str(self._view.text_at(index.row()))
+            heading = self._view.headings.get(index.row())
+            return f"{heading}. " * bool(heading) + str(self._view.text_at(index.row()))
         return None
 
 
@@ -124,8 +55,15 @@ class _Delegate(QStyledItemDelegate):
         return QSize(200, self._view.verticalHeader().defaultSectionSize())
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        text, colours, area = self._view.text_at(index.row()), theme.current(), option.rect
+        text, colours, area = self._view.text_at(index.row()), theme.current(), QRect(option.rect)
+        plain, bold = self._view.font(), self._view.font()
+        bold.setWeight(bold.Weight.DemiBold)
         painter.save()
+        if heading := self._view.headings.get(index.row()):
+            strip = QRect(area.left(), area.top(), area.width(), self._view.heading_height)
+            area.setTop(strip.bottom() + 1)
+            painter.fillRect(strip, QColor(colours.window))
+            self._write(painter, strip.adjusted(6, 4, 0, 0), heading, colours.muted, bold)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, QColor(colours.selected))
         painter.fillRect(area.adjusted(0, area.height() - 1, 0, 0), QColor(colours.line))
@@ -134,26 +72,31 @@ class _Delegate(QStyledItemDelegate):
 
         line = option.fontMetrics.height()
         top = QRect(area.left() + 20, area.top() + 7, area.width() - 27, line)
-        painter.setPen(QColor(colours.accent))
-        painter.drawText(top, Qt.AlignmentFlag.AlignRight, text.state)
-        bold = self._view.font()
-        bold.setWeight(bold.Weight.DemiBold)
         below = top.translated(0, line + 2)
-        alerted = QFontMetrics(bold).horizontalAdvance(text.alert) + 8 * bool(text.alert)
-        painter.setPen(QColor(colours.muted))
-        self._elided(painter, below.adjusted(alerted, 0, 0, 0), text.snippet)
-        used = QFontMetrics(bold).horizontalAdvance(text.title) + 8
-        self._elided(
-            painter,
-            top.adjusted(used, 0, -option.fontMetrics.horizontalAdvance(text.state) - 6, 0),
-            text.name,
+        self._write(
+            painter, top, text.title, colours.accent if text.level is None else colours.text, bold
         )
-        painter.setFont(bold)
-        painter.setPen(QColor(colours.accent if text.level is None else colours.text))
-        painter.drawText(top, Qt.AlignmentFlag.AlignLeft, text.title)
-        painter.setPen(QColor(colours.alert))
-        self._elided(painter, below, text.alert)
+        self._write(painter, top, text.age, colours.muted, plain, right=True)
+        self._write(painter, top, text.name, colours.text, plain)
+        self._write(painter, below, text.alert, colours.alert, bold)
+        self._write(painter, below, text.state, colours.accent, plain, right=True)
+        self._write(painter, below, text.snippet, colours.muted, plain)
         painter.restore()
+
+    @staticmethod
+    def _write(
+        painter: QPainter, room: QRect, text: str, colour: str, font: QFont, right: bool = False
+    ) -> None:
+        """As much as fits, which it then takes from the room."""
+        if not text:
+            return
+        painter.setFont(font)
+        painter.setPen(QColor(colour))
+        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width())
+        side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+        painter.drawText(room, side, shown)
+        used = painter.fontMetrics().horizontalAdvance(shown) + 8
+        room.adjust(0 if right else used, 0, -used if right else 0, 0)
 
     @staticmethod
     def _stripe(painter: QPainter, area: QRectF, text: RowText) -> None:
@@ -169,11 +112,6 @@ class _Delegate(QStyledItemDelegate):
         painter.setBrush(colour if text.decided else Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(area, 3, 3)
 
-    @staticmethod
-    def _elided(painter: QPainter, area: QRect, text: str) -> None:
-        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, Qt.AlignmentFlag.AlignLeft, shown)
-
 
 class PostList(QTableView):
     """A one-column table, because a list view visits every row when it lays out."""
@@ -184,7 +122,8 @@ class PostList(QTableView):
         super().__init__()
         self._session = session
         self.keys: Keys = np.array([], dtype=np.int64)
-        self._by_author = False
+        self.headings: dict[int, str] = {}  # each is drawn above its row
+        self.heading_height = self.fontMetrics().height() + 8
         self.retitle: Callable[[int, RowText], RowText] = lambda key, text: text
         self.setAccessibleName(name)
         self.setModel(_Model(self))
@@ -198,17 +137,26 @@ class PostList(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 18)
         self.selectionModel().currentChanged.connect(self._current_changed)
-        session.case_changed.connect(self._repaint_one)
+        session.case_changed.connect(self._repaint_person)
         session.scoring.scored.connect(self._repaint)
 
     def text_at(self, row: int) -> RowText:
         key = int(self.keys[row])
-        return self.retitle(key, row_text(self._session, key, self._by_author))
+        return self.retitle(key, row_text(self._session, key))
 
-    def set_keys(self, keys: Keys, by_author: bool = False) -> None:
+    def set_keys(self, keys: Keys, headings: dict[int, str] | None = None) -> None:
+        height = self.verticalHeader().defaultSectionSize()
+        for row in self.headings:
+            self.setRowHeight(row, height)
         self.model().beginResetModel()
-        self.keys, self._by_author = keys, by_author
+        self.keys, self.headings = keys, headings or {}
         self.model().endResetModel()
+        for row in self.headings:
+            self.setRowHeight(row, height + self.heading_height)
+
+    def rows_in_view(self) -> slice:
+        last = self.rowAt(self.viewport().height() - self.heading_height)
+        return slice(max(0, self.rowAt(0)), len(self.keys) if last < 0 else last + 1)
 
     @property
     def current_row(self) -> int:
@@ -231,11 +179,10 @@ class PostList(QTableView):
         if current.isValid():
             self.opened.emit(int(self.keys[current.row()]))
 
-    def _repaint_one(self, key: int) -> None:
-        self._repaint([key])
+    def _repaint_person(self, key: int) -> None:
+        self._repaint(self._session.index.history_of(key).tolist())
 
     def _repaint(self, keys: list[int]) -> None:
-        top = max(0, self.rowAt(0))
-        count = self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
-        for row in np.flatnonzero(np.isin(self.keys[top : top + count], keys)):
-            self.update(self.model().index(top + int(row), 0))
+        shown = self.rows_in_view()
+        for row in np.flatnonzero(np.isin(self.keys[shown.start : shown.stop + 1], keys)):
+            self.update(self.model().index(shown.start + int(row), 0))

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from trident_app.people.action import ActionForm
 from trident_app.people.timeline import Timeline, author_points
+from trident_app.review.context import context_of
 from trident_app.review.label_editor import LabelEditor
 from trident_app.review.wellbeing import Sitting, cover_message
 from trident_app.shell import commands
@@ -25,15 +27,16 @@ from trident_app.ui.controls import (
     show_text,
     tooltip,
 )
-from trident_app.ui.form import TYPING_DELAY_MS
-from trident_app.ui.wording import one_line, said_by
+from trident_app.ui.form import after_typing
+from trident_app.ui.wording import one_line
 from trident_core.domain.annotations import GOLD, Status
 from trident_core.domain.case import Case
 from trident_core.domain.labels import Labels
-from trident_core.domain.posts import MAX_POST_CHARACTERS
+from trident_core.domain.posts import MAX_POST_CHARACTERS, now
 from trident_core.domain.triage import explain_case
-from trident_core.reports.wording import action_line, clash_line, clock, day
+from trident_core.reports.wording import clock, hour_or_day, written
 from trident_core.review.editing import draft_of, working_labels
+from trident_core.review.following import usual_kind, wants_action
 from trident_core.review.intents import LabelIntent, WriteNote
 
 
@@ -45,7 +48,7 @@ class PostPanel(QWidget):
         self._session = session
         self._sitting = sitting
         self.key: int | None = None
-        self.peeking = self._leaving = False
+        self.peeking = self.offering = self._leaving = False
         self.title, self.details = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.timeline = Timeline()
         self.editor = LabelEditor(session.project.codebook)
@@ -58,11 +61,17 @@ class PostPanel(QWidget):
         def asks(title: str, command: commands.Command, role: str = "") -> QWidget:
             return button(with_key(title, command), lambda: self.command_asked.emit(command), role)
 
-        self._history = asks("History", commands.HISTORY, "quiet")
+        self._links = frame(
+            column(
+                asks("Person", commands.PERSON, "link"),
+                asks("History", commands.HISTORY, "link"),
+                spacing=0,
+            )
+        )
         header = row(
             column(row(self.title, self.state, grow=0), self.details, spacing=2),
             self.timeline,
-            self._history,
+            self._links,
             grow=0,
         )
         buttons = (
@@ -70,25 +79,31 @@ class PostPanel(QWidget):
             asks("Skip", commands.SKIP),
             asks("Confirm", commands.CONFIRM, "primary"),
         )
-        footer = row(self.note, *buttons, grow=0)
-        self._post = card(header, frame(role="rule"), self.others, self.editor, footer, grow=3)
+        self._footer = frame(row(self.note, *buttons, grow=0))
+        self.offer = label(wrap=True)
+        choices = asks("Not now", commands.CONFIRM), asks("Action", commands.ACTION, "primary")
+        self._offer = frame(row(self.offer, *choices, margin=6, grow=0), "notice")
+        self.action = ActionForm(session)
+        parts = (self.others, self.editor, self._footer, self._offer, self.action)
+        self._post = card(header, frame(role="rule"), *parts, grow=3)
         self.empty_message = label(role="muted")
         self._empty = card(STRETCH, row(STRETCH, self.empty_message, STRETCH), STRETCH)
         self.setLayout(column(self._post, self._empty))
 
-        self._typing = QTimer(self, singleShot=True, interval=TYPING_DELAY_MS)
-        self._typing.timeout.connect(self.save_note)
+        self._typing = after_typing(self, self.save_note, self.note.textEdited)
         self.note.textEdited.connect(self._note_edited)
         self.note.editingFinished.connect(self.save_note)
         self._note_changed = False
         self.editor.asked.connect(self._perform)
+        self.action.toggled.connect(self._arrange)
         session.case_changed.connect(self._case_changed)
         session.scoring.scored.connect(self._scores_arrived)
 
     def open(self, key: int) -> None:
         self.save_note()
         session = self._session
-        self.key, self.peeking = key, False
+        self.action.set_aside()
+        self.key, self.peeking, self.offering = key, False, False
         session.visit(key)
         case = session.case(key)
         self._empty.hide()
@@ -98,9 +113,20 @@ class PostPanel(QWidget):
         self.refresh()
         if spans := self.editor.labels.evidence:
             self.editor.text.view.go_to(spans[0])
+        self.resume_action()
+
+    def resume_action(self) -> None:
+        if self.key is not None and self.isVisible():
+            self.action.resume(self.key)
+
+    def offer_action(self) -> None:
+        """Stays on a post just confirmed as urgent or severe, until the reviewer answers."""
+        self.offering = True
+        self.refresh()
 
     def close_post(self, message: str) -> None:
         self.save_note()
+        self.action.set_aside()
         self.key = None
         self.editor.text.set_text("")
         self.editor.present(Labels(None, (), ()), None, decided=False)
@@ -153,9 +179,24 @@ class PostPanel(QWidget):
         if not self._note_changed and self.note.text() != (note := last.note if last else ""):
             self.note.setText(note)
         self._show_header(case)
-        show_text(self.others, self._what_stands(case))
+        show_text(self.others, context_of(session, case, quotable))
         self.state.setText(self._state(case))
-        self._history.setVisible(not session.blind)
+        self._links.setVisible(not session.blind)
+        self.offering &= wants_action(case) and case.standing.decision is not None
+        if self.offering:
+            held, deadlines = session.held(case.key), session.project.settings.deadlines
+            due = deadlines.due(usual_kind(case, held), case.gravest, now())
+            grave = "urgent" if case.gravest.urgent else "severe"
+            self.offer.setText(
+                f"Confirmed as {grave}. Record an action? It would be due by {clock(due)}."
+            )
+        self._arrange()
+
+    def _arrange(self) -> None:
+        acting = self.action.key is not None
+        self.editor.controls.setVisible(not acting)
+        self._offer.setVisible(self.offering and not acting)
+        self._footer.setVisible(not self.offering and not acting)
 
     def _state(self, case: Case) -> str:
         reviewer, decision = self._session.reviewer, case.standing.decision
@@ -169,12 +210,14 @@ class PostPanel(QWidget):
         if draft and (draft.labels.assessed or not decision):
             return "Edited, not confirmed"
         if last and last in case.standing.decisions:
-            return f"✓ Confirmed {clock(last.time)}"
+            return f"✓ Confirmed {hour_or_day(last.time or now())}"
         if decision and decision.is_ruling:
             return "✓ Adjudicated"
         if last and last.is_decision:
             return "Changed since your review"
-        return "Not reviewed by you" if decision else "Not reviewed"
+        if decision:
+            return "Not reviewed by you"
+        return "Screened" if case.standing.screenings else "Not reviewed"
 
     def _cover(self, case: Case) -> None:
         labels = working_labels(case, self._session.reviewer)
@@ -185,11 +228,11 @@ class PostPanel(QWidget):
     def _show_header(self, case: Case) -> None:
         post, session = case.post, self._session
         history = session.index.history_of(case.key).tolist()
-        parts = [one_line(post.id, 40)] if post.author else []
+        parts = [written(post.time)] if post.time else []
+        parts += [one_line(post.id, 40)] if post.author else []
         parts += (
             [f"post {history.index(case.key) + 1} of {len(history)}"] if len(history) > 1 else []
         )
-        parts += [day(post.time)] if post.time else []
         others = [
             f"{one_line(name, 20)}: {one_line(str(value), 40)}"
             for name, value in post.extra.items()
@@ -204,27 +247,8 @@ class PostPanel(QWidget):
         self.timeline.set_points(author_points(session, case.key) if charted else (), case.key)
         self.timeline.setVisible(charted)
 
-    def _what_stands(self, case: Case) -> str:
-        """All of other people's work that confirming would replace, with their notes."""
-        standing, me = case.standing, self._session.reviewer
-        in_view = case.before_a_ruling
-        # One's own draft or lone decision is in the buttons already.
-        own_matters = len(in_view) > 1
-        said = {a.uid: a for a in in_view if a.source != me or (own_matters and a.is_decision)}
-        lines = [said_by(each) for each in said.values()]
-        if standing.differing:
-            lines.append("These differ until someone adjudicates, in Compare.")
-        for source in case.sources:
-            last = case.last_of(source)
-            if last and last.note and last.uid not in said and source not in (me, GOLD):
-                lines.append(f"{source} noted: “{one_line(last.note, 160)}”")
-        if action := standing.action:
-            lines.append(f"⚑ {action_line(action)}. {clash_line(case)}".strip(" ."))
-        return "\n".join(lines)
-
     def _note_edited(self) -> None:
         self._note_changed = True
-        self._typing.start()
 
     def _perform(self, intent: LabelIntent) -> None:
         if self.peeking:
@@ -235,7 +259,8 @@ class PostPanel(QWidget):
             self._session.perform(self.key, intent)
 
     def _case_changed(self, key: int) -> None:
-        if key == self.key and not self._leaving:
+        person = self._session.index.person
+        if self.key is not None and person[key] == person[self.key] and not self._leaving:
             self.refresh()
 
     def _scores_arrived(self, keys: list[int]) -> None:

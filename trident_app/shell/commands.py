@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 
 from trident_core.domain.codebook import Level, Timing
+from trident_core.project.settings import Use
 from trident_core.review.intents import SetLevel, SetTiming
+from trident_core.review.skimming import MOST_POSTS
 
 if TYPE_CHECKING:
     from trident_app.review.tab import ReviewTab
@@ -21,12 +23,16 @@ if TYPE_CHECKING:
 class Tab(IntEnum):
     REVIEW = 0
     COMPARE = 1
-    FOLLOW_UP = 2
+    PEOPLE = 2
     OVERVIEW = 3
 
     @property
     def title(self) -> str:
-        return self.name.capitalize().replace("_", "-")
+        return self.name.capitalize()
+
+    @property
+    def serves(self) -> Use:
+        return {Tab.COMPARE: Use.STUDY, Tab.PEOPLE: Use.CLINIC}.get(self, Use.BOTH)
 
 
 class Scope(Enum):
@@ -36,6 +42,8 @@ class Scope(Enum):
     UNLOCKED = auto()
     PROJECT = auto()
     REVIEW_TAB = auto()
+    POST = auto()
+    SKIM = auto()
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,7 @@ class Command:
     sighted: bool = False
     repeats: bool = False
     checked: Callable[[MainWindow], bool] | None = None
+    serves: Use = Use.BOTH
 
     @property
     def hint(self) -> str:
@@ -81,8 +90,11 @@ def _project(
     scope: Scope = Scope.PROJECT,
     sighted: bool = False,
     checked: Callable[[MainWindow], bool] | None = None,
+    serves: Use = Use.BOTH,
 ) -> Command:
-    return Command(name, title, scope, lambda w: w.on_project(run), keys, sighted, checked=checked)
+    return Command(
+        name, title, scope, lambda w: w.on_project(run), keys, sighted, False, checked, serves
+    )
 
 
 def _review(
@@ -92,10 +104,14 @@ def _review(
     *keys: str,
     sighted: bool = False,
     repeats: bool = False,
+    scope: Scope = Scope.POST,
 ) -> Command:
-    return Command(
-        name, title, Scope.REVIEW_TAB, lambda w: w.on_review(run), keys, sighted, repeats
-    )
+    return Command(name, title, scope, lambda w: w.on_review(run), keys, sighted, repeats)
+
+
+def _keep(place: int) -> Command:
+    name, title, key = f"keep_{place}", f"Keep post {place + 1}", str(place + 1)
+    return _review(name, title, lambda tab: tab.skim.toggle(place), key, scope=Scope.SKIM)
 
 
 def _level(level: Level) -> Command:
@@ -111,12 +127,16 @@ def _timing(timing: Timing) -> Command:
 
 def _tab(tab: Tab) -> Command:
     keys, sighted = f"Ctrl+{tab + 1}", tab is not Tab.REVIEW
-    return _project(f"tab_{tab}", tab.title, lambda p: p.show_tab(tab), keys, sighted=sighted)
+    return _project(
+        f"tab_{tab}", tab.title, lambda p: p.show_tab(tab), keys, sighted=sighted, serves=tab.serves
+    )
 
 
-OPEN = _window("open", "Open posts or a project…", lambda w: w.choose_and_open(), "Ctrl+O")
-OPEN_FOLDER = _window("open_folder", "Open a folder of text files…", lambda w: w.open_folder())
-PASTE = _window("paste", "Paste posts…", lambda w: w.paste(), "Ctrl+Shift+V")
+OPEN = _window("open", "Open posts or a project…", lambda w: w.intake.choose_and_open(), "Ctrl+O")
+OPEN_FOLDER = _window(
+    "open_folder", "Open a folder of text files…", lambda w: w.intake.open_folder()
+)
+PASTE = _window("paste", "Paste posts…", lambda w: w.intake.paste(), "Ctrl+Shift+V")
 DEMO = _window("demo", "Try the demo", lambda w: w.open_demo())
 RESET_DEMO = _window("reset_demo", "Start the demo afresh…", lambda w: w.reset_demo())
 SETTINGS = _window("settings", "Settings…", lambda w: w.edit_preferences(), "Ctrl+,")
@@ -124,7 +144,7 @@ CLOSE = _window(
     "close", "Close the project", lambda w: w.close_project(), "Ctrl+W", scope=Scope.PROJECT
 )
 QUIT = _window("quit", "Quit", lambda w: w.close(), "Ctrl+Q", scope=Scope.ALWAYS)
-LOCK = _window("lock", "Lock", lambda w: w.lock(), "Ctrl+L", scope=Scope.PROJECT)
+LOCK = _window("lock", "Lock", lambda w: w.locker.lock(), "Ctrl+L", scope=Scope.PROJECT)
 RESTORE = _window("restore", "Restore a backup…", lambda w: w.restore_backup())
 BLANK = _window("blank", "Blank the screen", lambda w: w.blanker.blank(), "F12", scope=Scope.ALWAYS)
 REST = _window("rest", "Take a break", lambda w: w.rest())
@@ -155,10 +175,22 @@ FACTORS = _review("factors", "Add or remove a factor…", lambda t: t.pick_facto
 NOTE = _review("note", "Write a note", lambda t: t.focus_note(), "N")
 ACTION = _review("action", "Record an action…", lambda t: t.record_action(), "A")
 HISTORY = _review("history", "History of this post…", lambda t: t.show_history(), "H", sighted=True)
-SEARCH = _review("search", "Search the queue", lambda t: t.focus_search(), "/", "Ctrl+F")
-CODEBOOK = _review("codebook", "Search the codebook", lambda t: t.focus_codebook(), "C")
-QUEUE = _review("queue", "Back to the queue", lambda t: t.focus_queue(), "Esc")
-REFRESH = _review("refresh", "Sort and filter again", lambda t: t.sort_again(), "F5")
+SEARCH = _review(
+    "search", "Search the queue", lambda t: t.focus_search(), "/", "Ctrl+F", scope=Scope.REVIEW_TAB
+)
+CODEBOOK = _review(
+    "codebook", "Search the codebook", lambda t: t.focus_codebook(), "C", scope=Scope.REVIEW_TAB
+)
+QUEUE = _review(
+    "queue", "Back to the queue", lambda t: t.focus_queue(), "Esc", scope=Scope.REVIEW_TAB
+)
+REFRESH = _review(
+    "refresh", "Sort and filter again", lambda t: t.sort_again(), "F5", scope=Scope.REVIEW_TAB
+)
+SKIM = _review("skim", "Skim unflagged posts", lambda t: t.start_skimming(), "V", sighted=True)
+SCREEN = _review(
+    "screen", "Mark as screened", lambda t: t.mark_screened(), "Return", "Enter", scope=Scope.SKIM
+)
 REVEAL = _review("reveal", "Show a hidden post", lambda t: t.editor.reveal(), "R")
 PEEK = _review(
     "peek", "Switch between the model's answer and yours", lambda t: t.peek(), "M", sighted=True
@@ -171,21 +203,51 @@ ADD_POSTS = _project(
     "add_posts", "Add posts or labels…", lambda p: p.add_posts(), "Ctrl+I", sighted=True
 )
 EXPORT = _project("export", "Export…", lambda p: p.export(), "Ctrl+E")
-EXPORT_GOLD = _project("export_gold", "Export gold…", lambda p: p.export(gold=True), sighted=True)
+EXPORT_GOLD = _project(
+    "export_gold", "Export gold…", lambda p: p.export(gold=True), sighted=True, serves=Use.STUDY
+)
 REPORT = _project("report", "Export report…", lambda p: p.report(), sighted=True)
 BLIND = _project(
-    "blind", "Blind mode", lambda p: p.toggle_blind(), "Ctrl+B", checked=lambda w: w.is_blind
+    "blind",
+    "Blind mode",
+    lambda p: p.toggle_blind(),
+    "Ctrl+B",
+    checked=lambda w: w.is_blind,
+    serves=Use.STUDY,
 )
-SITE = _project("site", "Sensitivity, protocol and contacts…", lambda p: p.site())
+SITE = _project("site", "Site settings…", lambda p: p.site())
+SWITCH = _project("switch", "Switch reviewer…", lambda p: p.switch_reviewer())
+WATCH = _project(
+    "watch", "Watch a folder…", lambda p: p.watch_folder(), sighted=True, serves=Use.CLINIC
+)
+PERSON = _project(
+    "person",
+    "This person's page",
+    lambda p: p.show_person(),
+    "P",
+    scope=Scope.POST,
+    sighted=True,
+    serves=Use.CLINIC,
+)
 PAUSE = _project(
     "pause", "Pause scoring", lambda p: p.toggle_scoring(), checked=lambda w: w.scoring_held
 )
-HANDOVER = _project("handover", "Handover sheet…", lambda p: p.handover(), sighted=True)
+HANDOVER = _project(
+    "handover", "Handover sheet…", lambda p: p.handover(), sighted=True, serves=Use.CLINIC
+)
+PERIOD = _project("period", "Period report…", lambda p: p.period(), sighted=True, serves=Use.CLINIC)
+ACTION_LOG = _project(
+    "action_log",
+    "Export the action log…",
+    lambda p: p.action_log(),
+    sighted=True,
+    serves=Use.CLINIC,
+)
 AUTHOR_SUMMARY = _project(
     "author_summary",
     "Author summary…",
     lambda p: p.author_summary(),
-    scope=Scope.REVIEW_TAB,
+    scope=Scope.POST,
     sighted=True,
 )
 SPLIT = _project("split", "Split into packets…", lambda p: p.split(), sighted=True)
@@ -193,23 +255,21 @@ MERGE = _project("merge", "Merge a packet…", lambda p: p.merge(), sighted=True
 PASSPHRASE = _project("passphrase", "Change the passphrase…", lambda p: p.change_passphrase())
 BACKUP = _project("backup", "Make a backup…", lambda p: p.backup())
 AUDIT = _project("audit", "Audit trail…", lambda p: p.audit(), sighted=True)
-ERASE = _project(
-    "erase", "Erase this author…", lambda p: p.erase(), scope=Scope.REVIEW_TAB, sighted=True
-)
+ERASE = _project("erase", "Erase this author…", lambda p: p.erase(), scope=Scope.POST, sighted=True)
 
 # Each menu's groups, between which a line is drawn.
 MENUS: dict[str, tuple[tuple[Command, ...], ...]] = {
     "&File": (
         (OPEN, OPEN_FOLDER, PASTE, DEMO, RESET_DEMO),
-        (ADD_POSTS, EXPORT),
+        (ADD_POSTS, WATCH, EXPORT),
         (SETTINGS, CLOSE, QUIT),
     ),
     "&Review": (
-        (CONFIRM, SKIP, NEXT, PREVIOUS),
+        (CONFIRM, SKIP, NEXT, PREVIOUS, SKIM),
         tuple(LEVELS.values()),
         tuple(TIMINGS.values()),
         (READ, ADD_EVIDENCE, REMOVE_EVIDENCE, FACTORS, NOTE, ACTION),
-        (UNDO, REDO, HISTORY),
+        (UNDO, REDO, HISTORY, PERSON),
     ),
     "&View": (
         tuple(TABS.values()),
@@ -217,15 +277,18 @@ MENUS: dict[str, tuple[tuple[Command, ...], ...]] = {
         (BLIND, BLANK),
     ),
     "&Project": (
-        (SITE, PAUSE),
-        (HANDOVER, AUTHOR_SUMMARY),
+        (SWITCH, SITE, PAUSE),
+        (HANDOVER, PERIOD, AUTHOR_SUMMARY, ACTION_LOG),
         (SPLIT, MERGE),
         (LOCK, PASSPHRASE, BACKUP, RESTORE),
         (AUDIT, ERASE),
     ),
     "&Help": ((KEYS, CARD, ABOUT),),
 }
+# In no menu: the skim view shows their keys.
+UNLISTED = (SCREEN, *map(_keep, range(MOST_POSTS)))
 
 
 def commands_of(*menus: str) -> list[Command]:
-    return [command for menu in menus or MENUS for group in MENUS[menu] for command in group]
+    listed = [command for menu in menus or MENUS for group in MENUS[menu] for command in group]
+    return listed if menus else [*listed, *UNLISTED]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
-from trident_app.shell.commands import MENUS, Command, commands_of
+from trident_app.shell.commands import MENUS, UNLISTED, Command, commands_of
 
 
 def build_menus(window: QMainWindow, run: Callable[[Command], None]) -> dict[str, QAction]:
@@ -23,4 +23,5 @@ def build_menus(window: QMainWindow, run: Callable[[Command], None]) -> dict[str
         for group in groups:
             menu.addSeparator()
             menu.addActions([actions[command.name] for command in group])
+    window.addActions([actions[command.name] for command in UNLISTED])
     return actions

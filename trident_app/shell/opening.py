@@ -1,6 +1,7 @@
 """The ways into a project: a file of posts, a project file, a backup and the demo."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -8,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 from trident_app.shell.preferences import Preferences, data_folder
 from trident_app.transfer.importing import ImportDialog
 from trident_app.ui.dialog import choose_file, choose_target
+from trident_app.ui.names import ask_who
 from trident_app.ui.passphrases import PROJECT_FILES, NewProjectDialog, UnlockDialog
 from trident_app.ui.tasks import run_task
-from trident_core.domain.errors import CancelledError, InputError
+from trident_core.domain.errors import CancelledError, InputError, ProjectError
 from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.exchange.formats import workbook
 from trident_core.exchange.formats.registry import EXTENSIONS, reader_for
@@ -18,8 +20,10 @@ from trident_core.exchange.inputs import Input
 from trident_core.project.backups import restore_backup
 from trident_core.project.demo import DEMO_REVIEWER, build_demo
 from trident_core.project.importing import ImportReport, import_posts
+from trident_core.project.settings import Use
 from trident_core.project.storage.database import is_encrypted
 from trident_core.project.store import Project
+from trident_core.review.watching import remember_choices
 
 _PATTERNS = " ".join(f"*.{extension}" for extension in EXTENSIONS)
 POST_FILES = f"Posts ({_PATTERNS});;All files (*)"
@@ -43,7 +47,7 @@ def run_import(
     parent: QWidget, opened: Opened, given: Input, rater: str | None, skip: bool
 ) -> ImportReport:
     project, by = opened
-    return run_task(
+    report = run_task(
         parent,
         "Importing",
         lambda progress: import_posts(
@@ -51,6 +55,9 @@ def run_import(
         ),
         cancellable=True,
     )
+    with suppress(ProjectError):  # the posts are in, which is what matters
+        remember_choices(project, given)
+    return report
 
 
 class Opener:
@@ -60,25 +67,27 @@ class Opener:
         self._window, self._preferences = window, preferences
 
     def project(self, path: Path) -> Opened | None:
-        def unlock(passphrase: str | None, name: str) -> Opened:
-            project = run_task(self._window, "Opening", lambda _: Project(path, passphrase))
-            if not (assignee := project.settings.assignee) and project.encrypted:
-                self._preferences.name = name
-            return project, assignee or name
-
         if not is_encrypted(path):
-            return unlock(None, self._preferences.name or DEMO_REVIEWER)
-        return self._ask_passphrase(f"Open {path.stem}", unlock)
+            project = run_task(self._window, "Opening", lambda _: Project(path, None))
+            return project, project.settings.assignee or self._preferences.name or DEMO_REVIEWER
+        return self._unlock(f"Open {path.stem}", lambda passphrase: Project(path, passphrase))
 
-    def _ask_passphrase(self, title: str, unlock: Callable[[str, str], Opened]) -> Opened | None:
-        opened: list[Opened] = []
-        UnlockDialog(
-            self._window,
-            title,
-            lambda *typed: opened.append(unlock(*typed)),
-            self._preferences.name,
-        ).run()
-        return opened[0] if opened else None
+    def _unlock(self, title: str, unlock: Callable[[str], Project]) -> Opened | None:
+        """The passphrase comes first, since the list of names is inside the project."""
+        opened: list[Project] = []
+
+        def attempt(passphrase: str) -> None:
+            opened.append(run_task(self._window, "Opening", lambda _: unlock(passphrase)))
+
+        if not UnlockDialog(self._window, title, attempt).run():
+            return None
+        project = opened[0]
+        if project.settings.assignee:
+            return project, project.settings.assignee
+        if name := ask_who(self._window, project.reviewers(), self._preferences.name):
+            return project, name
+        project.close()
+        return None
 
     def demo(self, afresh: bool = False) -> Opened:
         path = demo_path()
@@ -101,30 +110,22 @@ class Opener:
         if not backup or not target:
             return None
 
-        def restore(passphrase: str, name: str) -> Opened:
-            run_task(
-                self._window,
-                "Restoring",
-                lambda _: restore_backup(backup, target, passphrase, name),
-            )
-            return Project(target, passphrase), name
+        def restore(passphrase: str) -> Project:
+            restore_backup(backup, target, passphrase, self._preferences.name)
+            return Project(target, passphrase)
 
-        return self._ask_passphrase(f"Restore {backup.stem}", restore)
+        return self._unlock(f"Restore {backup.stem}", restore)
 
     def posts(self, given: Input, path: Path | None) -> tuple[Opened, ImportReport] | None:
         """Makes a project for the posts, and removes it again if none is imported."""
         made: list[Opened] = []
 
-        def create(target: Path, passphrase: str, name: str) -> None:
-            made.append(
-                (
-                    run_task(
-                        self._window, "Creating", lambda _: Project(target, passphrase, create=True)
-                    ),
-                    name,
-                )
+        def create(target: Path, passphrase: str, name: str, use: Use) -> None:
+            project = run_task(
+                self._window, "Creating", lambda _: Project(target, passphrase, create=True)
             )
-            self._preferences.name = name
+            made.append((project, name))
+            project.change_settings(use=use)
 
         def import_into_new(chosen: Input, rater: str | None, skip: bool) -> ImportReport:
             if (

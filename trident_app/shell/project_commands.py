@@ -1,7 +1,6 @@
 """Commands that act on the open project as a whole."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -15,9 +14,11 @@ from trident_app.shell.workspace import Workspace
 from trident_app.transfer.exporting import ExportDialog
 from trident_app.transfer.importing import ImportDialog
 from trident_app.transfer.packets import SplitDialog
-from trident_app.transfer.report import ReportDialog
+from trident_app.transfer.report import ActionLogDialog, HandoverDialog, PeriodDialog, ReportDialog
+from trident_app.transfer.watching import WatchDialog
 from trident_app.ui.controls import Field
 from trident_app.ui.dialog import Dialog, choose_file, choose_target, inform
+from trident_app.ui.names import ask_who
 from trident_app.ui.passphrases import PROJECT_FILES, ChangePassphraseDialog, UnlockDialog
 from trident_app.ui.tasks import Progress, run_task
 from trident_app.ui.wording import one_line
@@ -29,9 +30,10 @@ from trident_core.exchange.inputs import Input
 from trident_core.project import backups
 from trident_core.project.erasure import erase_posts
 from trident_core.project.packets import merge_packet
-from trident_core.reports.clinical import author_summary, handover_sheet
+from trident_core.reports.author import author_summary
 from trident_core.reports.comparison import comparison_report
 from trident_core.reports.document import Document
+from trident_core.review.watching import Arrival, with_remembered_choices
 
 T = TypeVar("T")
 
@@ -41,8 +43,12 @@ class ProjectCommands:
         self._workspace = workspace
         self._session = workspace.session
         self._project = workspace.session.project
-        self._by = workspace.session.reviewer
-        workspace.followup.summary_asked.connect(self.summarise_author)
+        workspace.people.page.summary_asked.connect(self.summarise_author)
+        workspace.watcher.open_asked.connect(self._import_watched)
+
+    @property
+    def _by(self) -> str:
+        return self._session.reviewer
 
     def _alone(self, title: str, work: Callable[[Progress], T], cancellable: bool = False) -> T:
         self._workspace.settle()
@@ -74,7 +80,7 @@ class ProjectCommands:
             self.import_posts(Input.of_file(path), path)
 
     def import_posts(self, given: Input, path: Path | None) -> bool:
-        given = given.using(replace(given.options, codebook=self._project.codebook))
+        given = with_remembered_choices(self._project, given)
         self._workspace.settle()
         importer = partial(run_import, self._workspace, (self._project, self._by))
         hide_text = self._session.preferences.reveal != "always"
@@ -87,6 +93,33 @@ class ProjectCommands:
         self._workspace.focus_tab()
         return imported
 
+    def _import_watched(self, arrival: Arrival) -> None:
+        if self.import_posts(Input.of_file(arrival.path), arrival.path):
+            self._workspace.watcher.mark_done(arrival)
+
+    def watch_folder(self) -> None:
+        self._refuse_if_demo()
+        if WatchDialog(self._workspace, self._session).run():
+            self._workspace.watcher.follow_settings()
+
+    def switch_reviewer(self) -> None:
+        if self._project.settings.assignee:
+            raise InputError(f"This packet is for {self._by}, and all work in it takes that name.")
+        workspace = self._workspace
+        if name := ask_who(workspace, self._session.reviewers, self._by):
+            workspace.settle()
+            workspace.let_go_of_posts()
+            workspace.review.queue.filters.clear(workspace.review.queue.filters.home)
+            self._session.switch_to(name)
+            workspace.sitting.start_afresh()
+            workspace.focus_tab()
+            self._session.remember_reviewer()
+
+    def show_person(self) -> None:
+        if (key := self._workspace.review.key) is not None:
+            self.show_tab(Tab.PEOPLE)
+            self._workspace.people.show_person(key)
+
     def export(self, gold: bool = False) -> None:
         dialog = ExportDialog(self._workspace, self._session, self._workspace.review.listed(), gold)
         if dialog.run() and dialog.outcome:
@@ -95,7 +128,9 @@ class ProjectCommands:
         self._workspace.focus_tab()
 
     def _save_report(self, title: str, build: Callable[[bool], Document]) -> None:
-        dialog = ReportDialog(self._workspace, self._session, title, build)
+        self._save(ReportDialog(self._workspace, self._session, title, build))
+
+    def _save(self, dialog: ReportDialog | ActionLogDialog) -> None:
         if dialog.run() and dialog.path:
             self._report(f"Saved {dialog.path.name}.")
 
@@ -106,9 +141,13 @@ class ProjectCommands:
             )
 
     def handover(self) -> None:
-        self._save_report(
-            "Handover sheet", partial(handover_sheet, self._project, self._session.index, self._by)
-        )
+        self._save(HandoverDialog(self._workspace, self._session))
+
+    def period(self) -> None:
+        self._save(PeriodDialog(self._workspace, self._session))
+
+    def action_log(self) -> None:
+        self._save(ActionLogDialog(self._workspace, self._session))
 
     def author_summary(self) -> None:
         if (key := self._workspace.review.key) is not None:
@@ -122,8 +161,7 @@ class ProjectCommands:
 
     def site(self) -> None:
         if SiteDialog(self._workspace, self._session).run():
-            self._workspace.review.queue.apply()
-            self._workspace.followup.refresh()
+            self._session.reloaded.emit()
 
     def toggle_blind(self) -> None:
         self._session.set_blind(not self._session.blind)
@@ -147,7 +185,7 @@ class ProjectCommands:
         if path is None:
             return
 
-        def merge(passphrase: str, _: str) -> None:
+        def merge(passphrase: str) -> None:
             work = partial(merge_packet, self._project, path, passphrase, self._by)
             report = self._alone("Merging", work, cancellable=True)
             compare = {
@@ -212,8 +250,7 @@ class ProjectCommands:
         def attempt() -> None:
             if typed.text().strip().upper() != "ERASE":
                 raise InputError("Type ERASE to go on.")
-            self._workspace.review.queue.empty_out()
-            self._workspace.compare.posts.clear()
+            self._workspace.let_go_of_posts()
             try:
                 done = self._alone("Erasing", lambda _: erase_posts(self._project, keys, self._by))
             except ProjectError as error:

@@ -22,10 +22,14 @@ from trident_app.ui.controls import (
     show_text,
     tooltip,
 )
+from trident_app.ui.names import NamePicker
 from trident_app.ui.passphrases import secret_field
 from trident_app.ui.wording import one_line
 from trident_core.domain.assets import asset_path
+from trident_core.domain.errors import InputError
+from trident_core.domain.text import counted
 from trident_core.reports.wording import NO_DIAGNOSIS
+from trident_core.review.watching import FolderWatch
 
 
 def app_icon() -> QIcon:
@@ -95,13 +99,16 @@ class WelcomeScreen(QWidget):
 
 
 class LockScreen(QWidget):
-    unlock_asked = Signal(str)
+    unlock_asked = Signal(str, str)  # the passphrase, and the name
     close_asked = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._title, self._detail = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.passphrase, self.fault = secret_field("Passphrase"), label(role="alert", wrap=True)
+        self.who, self.waiting = NamePicker(), label(role="notice", wrap=True)
+        self.waiting.setContentsMargins(10, 8, 10, 8)
+        self._who_row = frame(row(label("Who are you?"), self.who, grow=1))
         self.passphrase.setPlaceholderText("Passphrase")
         self.passphrase.returnPressed.connect(self._unlock)
         self.unlock_button = button("Unlock", self._unlock, "primary")
@@ -110,10 +117,22 @@ class LockScreen(QWidget):
             STRETCH, button("Close the project", self.close_asked.emit), self.unlock_button
         )
         self.setLayout(
-            _centred(460, self._title, self._detail, self.passphrase, self.fault, buttons)
+            _centred(
+                460,
+                self._title,
+                self._detail,
+                self.waiting,
+                self._who_row,
+                self.passphrase,
+                self.fault,
+                buttons,
+            )
         )
 
-    def present(self, name: str, encrypted: bool) -> None:
+    def present(self, name: str, encrypted: bool, names: Sequence[str], last: str) -> None:
+        """With no `names`, as for a packet, nobody else may take over."""
+        self.who.offer(names or [last], last)
+        self._who_row.setVisible(bool(names))
         self._title.setText(f"{name} is locked")
         self._detail.setText(
             "Its file is closed until the passphrase is given."
@@ -124,10 +143,20 @@ class LockScreen(QWidget):
         self.say("")
         (self.passphrase if encrypted else self.unlock_button).setFocus()
 
+    def count(self, watch: FolderWatch | None) -> None:
+        files = len(watch.unread) if watch else 0
+        unread = f"Waiting unread in the watched folder: {counted(files, 'file')}."
+        show_text(self.waiting, (watch.folder_fault if watch else "") or (unread if files else ""))
+
     def say(self, fault: str) -> None:
         show_text(self.fault, fault)
 
     def _unlock(self) -> None:
+        try:
+            name = self.who.name()
+        except InputError as error:
+            self.say(str(error))
+            return
         typed = self.passphrase.text()
         self.passphrase.setText("")  # unlike clear(), this forgets the undo history too
-        self.unlock_asked.emit(typed)
+        self.unlock_asked.emit(typed, name)

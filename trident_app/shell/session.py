@@ -20,6 +20,11 @@ class WindowSession(ReviewSession):
     def use_preferred_model(self) -> None:
         self.use_model(self.preferences.model, self.preferences.router or None)
 
+    def remember_reviewer(self) -> None:
+        """As the likeliest next time. The demo's name and a packet's are nobody's choice."""
+        if self.project.encrypted and not self.project.settings.assignee:
+            self.preferences.name = self.reviewer
+
     def close(self) -> None:
         self._timer.stop()
         self._timer.deleteLater()

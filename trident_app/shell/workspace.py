@@ -1,38 +1,56 @@
 """An open project on screen: the four tabs, the state of scoring, and notices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QPushButton, QStackedWidget, QTabBar, QWidget
 
 from trident_app.compare.tab import CompareTab
 from trident_app.overview.tab import OverviewTab
-from trident_app.people.tab import FollowUpTab
+from trident_app.people.tab import PeopleTab
 from trident_app.review.tab import ReviewTab
 from trident_app.review.wellbeing import Sitting
 from trident_app.shell import commands
-from trident_app.shell.commands import Tab, with_key
+from trident_app.shell.alerts import Alerts
+from trident_app.shell.commands import Scope, Tab, with_key
+from trident_app.shell.reminders import Reminders
 from trident_app.shell.session import WindowSession
-from trident_app.ui.controls import STRETCH, button, column, label, row, show_text, tooltip
+from trident_app.transfer.watching import ImportingWatcher
+from trident_app.ui.controls import (
+    STRETCH,
+    WIDE_WINDOW,
+    button,
+    column,
+    label,
+    row,
+    show_text,
+    tooltip,
+)
 from trident_app.ui.notices import Notices
 from trident_app.ui.wording import one_line
+from trident_core.domain.followups import Action
 from trident_core.domain.text import counted
-from trident_core.project.unfinished import Form
-from trident_core.review.queue import Keys
+from trident_core.project.settings import Use
+from trident_core.review.people import Who
+from trident_core.review.queue import Order, Show
+from trident_core.review.session import Step
+
+NARROWEST = 790
 
 
 class Workspace(QWidget):
     command_asked = Signal(object)
     scope_changed = Signal()
+    urgent_counted = Signal(int)
 
     def __init__(self, session: WindowSession, sitting: Sitting) -> None:
         super().__init__()
         self.session = session
-        self._sitting = sitting
+        self.sitting = sitting
         self.notices = Notices()
-        self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
+        self.tabs, self._pages = QTabBar(expanding=False, usesScrollButtons=False), QStackedWidget()
         self.tabs.setAccessibleName("Tabs")
         for tab in Tab:
             self.tabs.addTab(tab.title)
@@ -43,56 +61,77 @@ class Workspace(QWidget):
 
         self.review = ReviewTab(session, sitting)
         self.compare = CompareTab(session)
-        self.followup = FollowUpTab(session)
+        self.people = PeopleTab(session)
         self.overview = OverviewTab(session)
-        for page in (self.review, self.compare, self.followup, self.overview):
+        for page in (self.review, self.compare, self.people, self.overview):
             self._pages.addWidget(page)
+        self.alerts = Alerts(session, self.review, self.notices)
+        self.watcher = ImportingWatcher(session, self.notices)
+        reminders = Reminders(
+            session, self.notices, self.review.post.action, self.people.page.action
+        )
+
+        def asks(title: str, command: commands.Command) -> QPushButton:
+            return button(title, partial(self.command_asked.emit, command), "quiet")
+
         self.scoring_state = label(role="muted")
-        self.pause_button = button("", partial(self.command_asked.emit, commands.PAUSE), "quiet")
-        self.blind_button = button(
-            with_key("Blind mode", commands.BLIND),
-            partial(self.command_asked.emit, commands.BLIND),
-            "quiet",
-        )
-        offline = label("Offline", "muted")
-        offline.setToolTip(tooltip("Posts are scored on this machine, and none leaves it."))
-        lock = button("Lock", partial(self.command_asked.emit, commands.LOCK), "quiet")
-        header = row(
-            self.tabs,
-            STRETCH,
-            self.scoring_state,
-            self.pause_button,
-            self.blind_button,
-            offline,
-            label(one_line(session.reviewer, 30)),
-            lock,
-            spacing=14,
-        )
+        self.scoring_state.setMinimumWidth(1)
+        self.pause_button, self.blind_button = asks("", commands.PAUSE), asks("", commands.BLIND)
+        self._offline = label("Offline", "muted")
+        self._offline.setToolTip(tooltip("Posts are scored on this machine, and none leaves it."))
+        self.name_button = asks("", commands.SWITCH)
+        self.name_button.setToolTip(tooltip("Switch reviewer"))
+        state = (self.scoring_state, self.pause_button, self.blind_button, self._offline)
+        header = row(self.tabs, STRETCH, *state, self.name_button, asks("Lock", commands.LOCK))
         layout = column(header, self.notices, self._pages, spacing=6, grow=2)
         layout.setContentsMargins(10, 0, 10, 10)
         self.setLayout(layout)
+        self.setMinimumWidth(NARROWEST)
 
         self.tabs.currentChanged.connect(self._tab_changed)
-        for part in (self.review.post, self.compare, self.followup):
+        review = self.review
+        for part in (review.post, review.queue, review.skim, self.compare, self.people, reminders):
             part.command_asked.connect(self.command_asked)
-        self.compare.posts.post.review_asked.connect(self.open_in_review)
-        self.followup.review_asked.connect(self.open_in_review)
+        for asked in (
+            self.compare.posts.post.review_asked,
+            self.people.page.review_asked,
+            reminders.post_asked,
+        ):
+            asked.connect(self.open_in_review)
         self.overview.opened.connect(self._show_only)
-        self.review.finished.connect(self._queue_finished)
+        reminders.posts_asked.connect(self._show_only)
+        review.finished.connect(self._queue_finished)
+        review.scope_changed.connect(self.scope_changed)
+        review.queue.relisted.connect(partial(self.notices.clear, "finished"))
+        self.alerts.counted.connect(self._show_counts)
+        self.alerts.urgent_arrived.connect(lambda: QApplication.alert(self.window()))
+        self.alerts.inbox_asked.connect(self._show_inbox)
+        self.alerts.overdue_asked.connect(self._show_overdue)
         session.save_failed.connect(self._save_failed)
         session.all_saved.connect(partial(self.notices.clear, "unsaved"))
         session.confirmed.connect(self._confirmed)
-        self.review.queue.relisted.connect(partial(self.notices.clear, "finished"))
         session.case_changed.connect(lambda _: self.notices.clear("finished"))
-        session.unfinished_changed.connect(self._show_unfinished)
+        session.posts_arrived.connect(partial(self.notices.clear, "finished"))
+        session.posts_arrived.connect(self._show_scoring)
         session.scoring.scored.connect(lambda _: self._show_scoring())
         session.scoring.failed.connect(lambda _: self._show_scoring())
         session.scoring.hold_changed.connect(self._show_scoring)
         self._reloaded()
 
+    def serves(self, use: Use) -> bool:
+        """Differing decisions are ruled on in Compare, so a clinic has that too while any wait."""
+        session = self.session
+        needed = use is Use.STUDY and (session.blind or session.index.standing["differing"].any())
+        return bool(needed or session.project.settings.use.covers(use))
+
+    @property
+    def scopes(self) -> set[Scope]:
+        return {Scope.PROJECT} | (self.review.scopes if self.tab is Tab.REVIEW else set())
+
     def open_in_review(self, key: int) -> None:
         self.show_tab(Tab.REVIEW)
-        self.review.queue.open(key)
+        self.review.open(key)
+        self.review.post.resume_action()
 
     @property
     def tab(self) -> Tab:
@@ -103,89 +142,96 @@ class Workspace(QWidget):
 
     def focus_tab(self) -> None:
         if self.tab is Tab.REVIEW:
-            self.review.focus_queue()
+            self.review.skim.page.setFocus() if self.review.skimming else self.review.focus_queue()
+        elif self.tab is Tab.PEOPLE and self.people.page.action.key is None:
+            self.people.table.setFocus()
 
-    def show_change(self, key: int | None, verb: str) -> None:
+    def show_change(self, steps: list[Step], verb: str) -> None:
         """After an undo or a redo, which may be of a post that is not on screen."""
-        if key is None:
+        if not steps:
             return
-        if self.tab is Tab.REVIEW:
+        key, edit = steps[0].key, steps[0].edit
+        what = f"on {one_line(self.session.case(key).post.id, 40)}"
+        if isinstance(edit, Action):
+            what = f"the action “{edit.kind}” {what}"
+        elif edit.is_screening:
+            what = f"the screening of {counted(len(steps), 'post')}"
+        else:
+            what = f"{'a decision' if edit.is_decision else 'an edit'} {what}"
+        if self.tab is Tab.REVIEW and self.review.skimming:
+            self.review.turn_page()
+        elif self.tab is Tab.REVIEW:
             self.review.open(key)
         elif self.tab is Tab.COMPARE:
             self.compare.refresh()
             self.compare.posts.reopen()
-        self.notices.post(
-            "done", f"{verb} an edit of {one_line(self.session.case(key).post.id, 40)}."
-        )
+        self.notices.post("done", f"{verb} {what}.")
+
+    def let_go_of_posts(self) -> None:
+        """Before some are erased, or another reviewer takes over."""
+        self.review.queue.empty_out()
+        self.compare.posts.clear()
+        self.people.empty_out()
 
     def settle(self) -> None:
         """Finishes what is under way, so that the project can be closed or rewritten."""
         self.review.save_note()
+        self.review.skim.save_kept()
+        self.people.page.action.keep_now()
         self.compare.settle()
+        self.watcher.settle()
 
     def _tab_changed(self, place: int) -> None:
         self.review.save_note()
         self._pages.setCurrentIndex(place)
         if not self.tabs.hasFocus():
             self.focus_tab()
+        self.alerts.check_soon()
         self.scope_changed.emit()
 
-    def _show_only(self, title: str, keys: Keys) -> None:
+    def _show_only(self, title: str, keys: Iterable[int]) -> None:
         self.show_tab(Tab.REVIEW)
-        self.review.queue.show_only(title, tuple(keys.tolist()))
+        self.review.queue.show_only(title, tuple(map(int, keys)))
 
     def _reloaded(self) -> None:
         blind = self.session.blind
         if blind:
             self.show_tab(Tab.REVIEW)
-        for place in range(1, len(Tab)):
-            self.tabs.setTabEnabled(place, not blind)
+        for tab in list(Tab)[1:]:
+            self.tabs.setTabEnabled(tab, not blind)
+            self.tabs.setTabVisible(tab, self.serves(tab.serves))
+        self.name_button.setText(one_line(self.session.reviewer, 20).replace("&", "&&") + " ▾")
         self.blind_button.setText(
             with_key("Leave blind mode" if blind else "Blind mode", commands.BLIND)
         )
         self._show_scoring()
-        self._show_unfinished()
-        self._show_begun_by_others()
+        self._fit_header()
         self.scope_changed.emit()
 
-    def _show_begun_by_others(self) -> None:
-        lines, keys = [], []
-        for each in self.session.actions_begun_by_others():
-            if each.key is not None and not (case := self.session.case(each.key)).standing.followed:
-                post = one_line(case.post.id, 40)
-                lines.append(f"{each.reviewer} began an action ({each.content['kind']}) on {post}.")
-                keys.append(each.key)
-        self.notices.clear("begun")
-        if keys:
-            show = {"Show": partial(self._show_only, "Actions not recorded", np.array(keys))}
-            self.notices.post("begun", " ".join([*lines[:3], "No follow-up is open."]), show)
+    def _show_counts(self, urgent: int, overdue: int) -> None:
+        self.tabs.setTabText(
+            Tab.PEOPLE, Tab.PEOPLE.title + f" · {overdue:,} overdue" * bool(overdue)
+        )
+        self.urgent_counted.emit(urgent)
 
-    def _show_unfinished(self) -> None:
-        """A ruling waits beside its post. A form that a lock or a crash closed needs announcing."""
-        forms = [pair for pair in self.session.unfinished_forms() if pair[0] is not Form.RULING]
-        if not forms:
-            self.notices.clear("unfinished")
-        elif not QApplication.activeModalWidget():
-            form, key = min(forms, key=lambda pair: pair[0] is not Form.ACTION)
-            if key is None:
-                doing = "pasting posts" if form is Form.PASTE else "changing the protocol"
-                text = f"You were {doing}, and had not finished."
-                finish: Callable[[], object] = partial(
-                    self.command_asked.emit, commands.PASTE if form is Form.PASTE else commands.SITE
-                )
-            else:
-                kind, post = self.session.unfinished(form, key)["kind"], self.session.case(key).post
-                text = (
-                    f"You began an action ({kind}) on {one_line(post.id, 40)}. It is not recorded."
-                )
-                finish = partial(self._finish_action, key)
-            text += f" Other unfinished forms: {len(forms) - 1}." if forms[1:] else ""
-            self.notices.post("unfinished", text, {"Finish it…": finish}, sticky=True)
+    def _show_inbox(self) -> None:
+        self.show_tab(Tab.REVIEW)
+        self.review.queue.filters.order.choose(Order.BANDS)
+        self.review.queue.go_home()
+        self.review.queue.list.go_to_row(0)
+        self.review.focus_queue()
 
-    def _finish_action(self, key: int) -> None:
-        self.open_in_review(key)
-        self.review.record_action()
-        self._show_unfinished()
+    def _show_overdue(self) -> None:
+        self.show_tab(Tab.PEOPLE)
+        self.people.show_view(Who.OVERDUE)
+
+    def _fit_header(self) -> None:
+        wide, blind = self.width() >= WIDE_WINDOW, self.session.blind
+        self._offline.setVisible(wide)
+        self.blind_button.setVisible(blind or (wide and self.serves(Use.STUDY)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_header()
 
     def _show_scoring(self) -> None:
         session = self.session
@@ -218,12 +264,19 @@ class Workspace(QWidget):
         self.notices.post("unsaved", text, {"Try again": self.session.save}, sticky=True)
 
     def _queue_finished(self) -> None:
-        choices = {"Export…": partial(self.command_asked.emit, commands.EXPORT)}
-        self.notices.post("finished", "Every post in this queue is reviewed.", choices)
+        choices: dict[str, Callable[[], object]] = {
+            "Export…": partial(self.command_asked.emit, commands.EXPORT)
+        }
+        text = "Every post in this queue is reviewed."
+        left = int(self.session.index.showing(Show.INBOX).sum())
+        if left and self.review.queue.filters.home is Show.INBOX:
+            text = f"This list is done. The inbox has {left:,} more."
+            choices = {"Show": self._show_inbox}
+        self.notices.post("finished", text, choices)
 
     def _confirmed(self, key: int) -> None:
         self.notices.clear("done")  # old news gives its room back to the post
-        self._sitting.may_read(key, self.session.case(key).labels.level)
+        self.sitting.may_read(key, self.session.case(key).labels.level)
 
     def _suggest_break(self, text: str) -> None:
         def take_break() -> None:

@@ -2,15 +2,17 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QDate, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
     QCheckBox,
     QComboBox,
+    QDateEdit,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -19,6 +21,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QTableView,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -26,6 +29,7 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = None
+WIDE_WINDOW = 1_120  # pixels; a narrower one folds its definitions away
 Child = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)
 Grow = int | dict[int, int] | None  # the part that takes spare room, or parts and their shares
@@ -75,6 +79,20 @@ def check_box(text: str, checked: bool) -> QCheckBox:
     box = QCheckBox(text)
     box.setChecked(checked)
     return box
+
+
+def date_field(name: str, days_from_today: int = 0) -> QDateEdit:
+    field = QDateEdit()
+    field.setCalendarPopup(True)
+    field.setDisplayFormat("d MMM yyyy")
+    field.setDateRange(QDate(1971, 1, 1), QDate(2999, 1, 1))
+    field.setDate(QDate.currentDate().addDays(days_from_today))
+    field.setAccessibleName(name)
+    return field
+
+
+def day_in(field: QDateEdit) -> date:
+    return date(field.date().year(), field.date().month(), field.date().day())
 
 
 def _fill(layout: Box, parts: Iterable[Child], spacing: int, margin: int, grow: Grow) -> Box:
@@ -172,6 +190,18 @@ class Choice(QComboBox):
         return self._values[self.currentIndex()] if self._values else None
 
 
+def as_text_table(view: QTableView) -> None:
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    view.verticalHeader().hide()
+    view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    view.horizontalHeader().setHighlightSections(False)
+
+
 class TextTable(QTableWidget):
     """Rows of text to read and to choose from. Column `stretch` takes the spare width."""
 
@@ -179,15 +209,7 @@ class TextTable(QTableWidget):
         super().__init__()
         self._stretch = stretch
         self.setAccessibleName(name)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.horizontalHeader().setHighlightSections(False)
+        as_text_table(self)
 
     def fill(self, header: Sequence[str], rows: Sequence[Sequence[str]], widest: int = 340) -> None:
         self.setRowCount(0)

@@ -111,20 +111,27 @@ def inform(parent: QWidget, title: str, *paragraphs: str) -> None:
     dialog.run()
 
 
-def ask(
-    parent: QWidget,
-    title: str,
-    text: str,
-    accept: str,
-    reject: str = "Cancel",
-    harmless: bool = False,
-) -> bool:
-    """Enter is pressed all day here, so it turns back, unless accepting is `harmless`."""
+def ask(parent: QWidget, title: str, text: str, accept: str, reject: str = "Cancel") -> bool:
+    """Enter is pressed all day here, so it turns back."""
     dialog = Dialog(parent, title, accept, reject)
-    dialog.accept_button.setDefault(harmless)
-    (dialog.accept_button if harmless else dialog.reject_button).setFocus()
+    dialog.accept_button.setDefault(False)
+    dialog.reject_button.setFocus()
     dialog.add(text)
     return dialog.run()
+
+
+def ask_which(parent: QWidget, title: str, text: str, first: str, second: str) -> str | None:
+    """Enter takes the first, and Esc neither."""
+    dialog, chosen = Dialog(parent, title, first), [first]
+
+    def take_second() -> None:
+        chosen.append(second)
+        dialog.accept()
+
+    dialog.buttons.insertWidget(2, button(second, take_second))
+    dialog.accept_button.setFocus()
+    dialog.add(text)
+    return chosen[-1] if dialog.run() else None
 
 
 def choose_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:

@@ -1,4 +1,4 @@
-"""A dialog whose typing is never thrown away unasked."""
+"""Forms whose typing is never thrown away unasked."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +12,19 @@ TYPING_DELAY_MS = 300
 Content = dict[str, Any]
 
 
+def after_typing(parent: QWidget, then: Callable[[], object], *changes: SignalInstance) -> QTimer:
+    timer = QTimer(parent, singleShot=True, interval=TYPING_DELAY_MS)
+    timer.timeout.connect(then)
+    for change in changes:
+        change.connect(lambda *_: timer.start())
+    return timer
+
+
+def agrees_to_discard(parent: QWidget) -> bool:
+    question = "It has not been saved. Go back to finish it, or throw it away."
+    return ask(parent, "Discard what you typed?", question, "Discard", "Go back")
+
+
 class FormDialog(Dialog):
     """Hands what is half typed to `keep`, and an empty content when it is done with."""
 
@@ -21,8 +34,6 @@ class FormDialog(Dialog):
         super().__init__(parent, title, accept, width=width)
         self._keep = keep
         self._untouched: Content = {}
-        self._typing = QTimer(self, singleShot=True, interval=TYPING_DELAY_MS)
-        self._typing.timeout.connect(self.keep_now)
 
     def content(self) -> Content:
         raise NotImplementedError
@@ -35,8 +46,7 @@ class FormDialog(Dialog):
         self._untouched = self.content()
         if kept:
             self.restore(kept)
-        for change in changes:
-            change.connect(self._changed)
+        self._typing = after_typing(self, self.keep_now, *changes)
 
     def keep_now(self) -> None:
         self._typing.stop()
@@ -54,11 +64,6 @@ class FormDialog(Dialog):
 
     def reject(self) -> None:
         self.keep_now()
-        question = "It has not been saved. Go back to finish it, or throw it away."
-        touched = self.content() != self._untouched
-        if not touched or ask(self, "Discard what you typed?", question, "Discard", "Go back"):
+        if self.content() == self._untouched or agrees_to_discard(self):
             self._keep({})
             super().reject()
-
-    def _changed(self) -> None:
-        self._typing.start()

@@ -1,47 +1,72 @@
 """Messages that stay until they are dealt with, without taking the keyboard."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from trident_app.ui.controls import button, column, frame, label, row
+from trident_app.ui.controls import button, column, label, row
+
+DISMISS = "Dismiss"
+Choices = Mapping[str, Callable[[], object]]
+_CALM = ("done", "finished", "news", "message")  # yellow is kept for what needs attention
+
+
+class _Notice(QFrame):
+    def __init__(self, topic: str, titles: list[str], sticky: bool) -> None:
+        super().__init__()
+        self.setObjectName(topic)
+        self.titles = titles
+        self.choices: Choices = {}
+        self.words = label(role="alert" if sticky else "", wrap=True)
+        buttons = [
+            button(title, partial(self._choose, title), "quiet" if title == DISMISS else "")
+            for title in titles
+        ]
+        layout = row(self.words, *buttons, grow=0)
+        layout.setContentsMargins(12, 3, 6, 3)
+        self.setLayout(layout)
+        self.setProperty("role", "card" if topic in _CALM else "notice")
+
+    def _choose(self, title: str) -> None:
+        self.choices[title]()
 
 
 class Notices(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._column = column(spacing=4)
-        self._frames: dict[str, QFrame] = {}
-        self.texts: dict[str, str] = {}
+        self._notices: dict[str, _Notice] = {}
         self.setLayout(self._column)
         self.hide()
 
+    @property
+    def texts(self) -> dict[str, str]:
+        return {topic: notice.words.text() for topic, notice in self._notices.items()}
+
     def post(
-        self,
-        topic: str,
-        text: str,
-        choices: Mapping[str, Callable[[], object]] | None = None,
-        sticky: bool = False,
+        self, topic: str, text: str, choices: Choices | None = None, sticky: bool = False
     ) -> None:
-        """Replaces the earlier notice on the same topic."""
-        self.clear(topic)
-        buttons = [button(title, chosen) for title, chosen in (choices or {}).items()]
+        """Replaces the earlier notice on the same topic, in place, so that no click is lost."""
+        offered = dict(choices or {})
         if not sticky:
-            buttons.append(button("Dismiss", lambda: self.clear(topic), "quiet"))
-        layout = row(label(text, "alert" if sticky else "", wrap=True), *buttons, grow=0)
-        layout.setContentsMargins(12, 4, 6, 4)
-        look = (
-            "card" if topic in ("done", "finished") else "notice"
-        )  # yellow is kept for what needs attention
-        self._frames[topic], self.texts[topic] = frame(layout, look), text
-        self._column.addWidget(self._frames[topic])
-        self.show()
-        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
+            offered.setdefault(DISMISS, partial(self.clear, topic))
+        if topic in self._notices and self._notices[topic].titles != list(offered):
+            self.clear(topic)
+        if topic not in self._notices:
+            self._notices[topic] = _Notice(topic, list(offered), sticky)
+            self._column.insertWidget(0 if sticky else -1, self._notices[topic])
+            self.show()
+        notice = self._notices[topic]
+        notice.choices = offered
+        if notice.words.text() != text:
+            notice.words.setText(text)
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
 
     def clear(self, topic: str) -> None:
-        if notice := self._frames.pop(topic, None):
-            del self.texts[topic]
+        if notice := self._notices.pop(topic, None):
             notice.hide()
+            notice.setObjectName("")
             notice.deleteLater()
-        self.setVisible(bool(self._frames))
+        self.setVisible(bool(self._notices))

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from trident_app.ui.controls import Field, button, label, row
+from trident_app.ui.controls import Choice, Field, button, label, row
 from trident_app.ui.dialog import Dialog, choose_target
+from trident_app.ui.wording import USES
 from trident_core.domain.annotations import check_rater_name
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import PROJECT_EXTENSION
+from trident_core.project.settings import Use
 
 MIN_PASSPHRASE = 8
 PROJECT_FILES = f"Projects (*{PROJECT_EXTENSION})"
@@ -38,26 +40,31 @@ class NewPassphrase:
         return self.first.text()
 
 
-def _name_field(name: str) -> Field:
-    return Field("Your name", "Recorded with your decisions", name)
-
-
 class NewProjectDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
         suggested: Path,
         name: str,
-        create: Callable[[Path, str, str], object],
+        create: Callable[[Path, str, str, Use], object],
     ) -> None:
         super().__init__(parent, "Keep these posts in an encrypted project", "Create", width=560)
-        self.path, self.name = Field("Project file", text=str(suggested)), _name_field(name)
+        self.path = Field("Project file", text=str(suggested))
+        self.name = Field("Your name", "Recorded with your decisions", name)
+        self.use = Choice("It serves", USES.items())
         self.passphrase = NewPassphrase()
         self.add(
             "Every edit is saved to this one file at once. A lost passphrase cannot be recovered."
         )
         place = row(self.path, button("Choose…", self._choose))
-        self.add_form({"Your name": self.name, **self.passphrase.rows, "Project file": place})
+        self.add_form(
+            {
+                "Your name": self.name,
+                **self.passphrase.rows,
+                "Project file": place,
+                "It serves": self.use,
+            }
+        )
         self.add(
             label(
                 "Keep it on this machine's own disk, not in a shared or synced folder.",
@@ -74,7 +81,7 @@ class NewProjectDialog(Dialog):
             path = Path(
                 self.path.text().strip().removesuffix(PROJECT_EXTENSION) + PROJECT_EXTENSION
             ).expanduser()
-            create(path, passphrase, reviewer)
+            create(path, passphrase, reviewer, self.use.value)
 
         self.attempt = attempt
 
@@ -84,27 +91,15 @@ class NewProjectDialog(Dialog):
 
 
 class UnlockDialog(Dialog):
-    """Asks for a name too, if `name` is given."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        unlock: Callable[[str, str], object],
-        name: str | None = None,
-    ) -> None:
+    def __init__(self, parent: QWidget, title: str, unlock: Callable[[str], object]) -> None:
         super().__init__(parent, title, "Open")
-        self.passphrase, self.name = secret_field("Passphrase"), _name_field(name or "")
-        self.add_form(
-            {"Passphrase": self.passphrase} | ({} if name is None else {"Your name": self.name})
-        )
+        self.passphrase = secret_field("Passphrase")
+        self.add_form({"Passphrase": self.passphrase})
         self.passphrase.setFocus()
 
         def attempt() -> None:
             self.passphrase.selectAll()
-            unlock(
-                self.passphrase.text(), "" if name is None else check_rater_name(self.name.text())
-            )
+            unlock(self.passphrase.text())
 
         self.attempt = attempt
 

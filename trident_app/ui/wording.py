@@ -6,10 +6,12 @@ import unicodedata
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Labels
+from trident_core.project.settings import Use
 from trident_core.reports.wording import annotation_line
-from trident_core.review.queue import NOT_SCORED
+from trident_core.review.arrays import NOT_SCORED
 
 LEVEL_NAMES = {NOT_SCORED: "Not scored", **{int(level): level.label for level in Level}}
+USES = {"Clinicians and a study": Use.BOTH, "Clinicians": Use.CLINIC, "A study": Use.STUDY}
 _UNUSUAL = re.compile("[^ -~]")
 
 

@@ -1,6 +1,9 @@
 """Commands for a team: split, merge and report."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -62,25 +65,67 @@ def merge(path: ProjectPath, packet: Annotated[Path, typer.Argument(metavar="PAC
     print(merged)
 
 
+def _bound(typed: str | None, of_day: Callable[[date], datetime]) -> datetime | None:
+    if typed is None:
+        return None
+    try:
+        with suppress(ValueError):
+            return of_day(date.fromisoformat(typed.strip()))
+        return datetime.fromisoformat(typed.strip()).astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"“{typed[:40]}” is not a date. Write it like 2026-03-12 or 2026-03-12T21:00."
+        ) from None
+
+
 def report(
     path: ProjectPath,
-    kind: Annotated[Literal["handover"], typer.Argument(metavar="handover")],
+    kind: Annotated[
+        Literal["handover", "period", "actions"], typer.Argument(metavar="handover|period|actions")
+    ],
     output: Output,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="When the period or shift began.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="The period's last day, or its end.")
+    ] = None,
+    message: Annotated[str, typer.Option(help="A handover's message to the next shift.")] = "",
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Include the words of posts.")
     ] = False,
+    pseudonymise: Annotated[
+        bool, typer.Option("--pseudonymise", help="In the action log: pseudonyms, and no notes.")
+    ] = False,
 ) -> None:
-    """Write a report that the window makes, as HTML. The file is not encrypted."""
+    """Write a report as HTML, or the action log as CSV. The file is not encrypted."""
     from trident_core.project import audit
     from trident_core.project.sources import model_names
-    from trident_core.reports.clinical import handover_sheet
+    from trident_core.reports.action_log import export_action_log
+    from trident_core.reports.handover import handover_sheet
+    from trident_core.reports.period import end_of, period_report, start_of
     from trident_core.review.queue import QueueIndex
 
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{output.name}: a report is HTML, so its name must end in .html.")
+    endings = (".csv",) if kind == "actions" else (".html", ".htm")
+    if output.suffix.lower() not in endings:
+        raise InputError(f"{output.name}: this report's name must end in {endings[0]}.")
+    for flag, given, kinds in (
+        ("--from", start, ("handover", "period")),
+        ("--to", end, ("period",)),
+        ("--message", message, ("handover",)),
+        ("--pseudonymise", pseudonymise, ("actions",)),
+    ):
+        if given and kind not in kinds:
+            raise InputError(f"{flag} goes with {' or '.join(kinds)}, and not with {kind}.")
+    since, until, by = _bound(start, start_of), _bound(end, end_of), user_name()
     with open_project(path)[0] as project:
-        by = user_name()
-        index = QueueIndex(project, next(iter(model_names(project)), None), by)
-        handover_sheet(project, index, by, with_text).save(output)
-        audit.log_report(project, by, f"{kind} sheet", with_text)
+        if kind == "actions":
+            export_action_log(project, output, by, pseudonymise)
+        else:
+            index = QueueIndex(project, next(iter(model_names(project)), None), by)
+            if kind == "period":
+                period_report(index, by, with_text, since, until).save(output)
+            else:
+                handover_sheet(project, index, by, with_text, since, message).save(output)
+            audit.log_report(project, by, f"{kind} report", with_text)
     say(f"Wrote {output}. It is not encrypted.")

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.history import Edit
 from trident_core.domain.labels import Labels
+
+# After a severe or urgent decision, the person's new posts are lifted for this long.
+LIFTED_FOR = timedelta(days=30)
 
 
 class ActionKind(StrEnum):
@@ -65,6 +68,23 @@ class Action(Edit):
 
     def overdue(self, at: datetime) -> bool:
         return self.is_open and self.due is not None and self.due < at
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    """A site's hours to act. Any escalation counts as urgent, and a second opinion as severe."""
+
+    urgent: int = 1
+    severe: int = 24
+    other: int = 7 * 24
+
+    def due(self, kind: ActionKind, labels: Labels, start: datetime) -> datetime:
+        applies = (
+            (self.urgent, labels.urgent or kind is ActionKind.ESCALATED),
+            (self.severe, labels.severe or kind is ActionKind.SECOND_OPINION),
+            (self.other, True),
+        )
+        return start + timedelta(hours=min(hours for hours, does in applies if does))
 
 
 def pressing_first(action: Action) -> tuple[int, float, str]:

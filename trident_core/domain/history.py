@@ -19,6 +19,10 @@ class Edit:
     undoes: frozenset[str] = frozenset()
 
 
+def uids_of(edits: Iterable[Edit]) -> frozenset[str]:
+    return frozenset(each.uid for each in edits)
+
+
 E = TypeVar("E", bound=Edit)
 
 

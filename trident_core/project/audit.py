@@ -1,6 +1,7 @@
 """The trail of who did what and when. It holds facts, never content."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from trident_core.project.storage.schema import audit, moment, posts, stamp
 from trident_core.project.store import Project
 
 COLUMNS = ("Time (UTC)", "Who", "Event", "Detail", "Post")
+ACTION, DECISION = "action", "decision"
+REST_BETWEEN_SHIFTS, USUAL_SHIFT = timedelta(hours=6), timedelta(hours=12)
 
 
 def record(db: Connection, by: str, event: str, detail: str, post: int | None = None) -> None:
@@ -40,6 +43,23 @@ def trail(project: Project, limit: int | None = None) -> Iterator[list[str]]:
             query.outerjoin(posts).order_by(audit.c.time.desc()).limit(limit)
         ):
             yield [iso(moment(time).replace(microsecond=0)), *rest]
+
+
+def shift_began(project: Project, by: str) -> datetime:
+    """When the reviewer's present run of work began. With none, half a day ago."""
+    query = select(audit.c.time).where(audit.c.by == by, audit.c.event.in_([ACTION, DECISION]))
+    began = at = now()
+    with project.reading() as db:
+        for time in map(moment, db.scalars(query.order_by(audit.c.time.desc()))):
+            if began - time > REST_BETWEEN_SHIFTS:
+                break
+            began = time
+    # An edit is dated just before its line in the trail.
+    return (
+        at - USUAL_SHIFT
+        if began == at
+        else (began - timedelta(seconds=1)).replace(second=0, microsecond=0)
+    )
 
 
 def export_trail(project: Project, path: Path, by: str) -> None:

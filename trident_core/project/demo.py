@@ -3,20 +3,26 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
+
+from sqlalchemy import update
 
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.assets import asset_path
 from trident_core.domain.codebook import Level, timing_to_fit
 from trident_core.domain.files import replacing
-from trident_core.domain.followups import Action, ActionKind
-from trident_core.domain.posts import now
+from trident_core.domain.followups import Action, ActionKind, Outcome
+from trident_core.domain.posts import Record, iso, now
 from trident_core.exchange.inputs import Input
+from trident_core.exchange.rows import Row
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
-from trident_core.project.annotations import append
+from trident_core.project.annotations import Step, append
 from trident_core.project.importing import import_posts
+from trident_core.project.settings import Message
+from trident_core.project.storage import schema
 from trident_core.project.store import Project
 
 DEMO_REVIEWER = "Demo reviewer"
@@ -31,14 +37,39 @@ def build_demo(path: Path, progress: Callable[[int, int], None] = lambda done, t
             _fill(project, progress)
 
 
+def _import_three_days(project: Project) -> list[Record]:
+    """The posts are moved in time, so that the last came tonight. Returns their records."""
+    at = now()
+    rows = [json.loads(line) for line in asset_path("demo/posts.jsonl").read_bytes().splitlines()]
+    shift = at - timedelta(hours=2) - datetime.fromisoformat(rows[-1]["time"])
+    rows = [row | {"time": iso(datetime.fromisoformat(row["time"]) + shift)} for row in rows]
+    for line in asset_path("demo/tonight.jsonl").read_bytes().splitlines():
+        row = json.loads(line)
+        rows.append(row | {"time": iso(at - timedelta(hours=row.pop("hours_ago")))})
+    files = {
+        ("archive", 26): rows[:35],
+        ("yesterday", 22): rows[35:39],
+        ("tonight", 0.2): rows[39:],
+    }
+    records: list[Record] = []
+    for (name, hours_ago), part in files.items():
+        cells = [Row(row["id"], row) for row in part]
+        source = Input(f"{name}.jsonl", partial(lambda cells, _: iter(cells), cells))
+        import_posts(project, source, DEMO_REVIEWER)
+        records += source.records()
+        with project.writing() as db:
+            then = schema.stamp(at - timedelta(hours=hours_ago))
+            for table in (schema.imports, schema.annotations):
+                db.execute(update(table).where(table.c.time >= schema.stamp(at)).values(time=then))
+    project.change_settings(reviewers={DEMO_REVIEWER: len(files) - 1})
+    return records
+
+
 def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
-    source = Input.of_file(asset_path("demo/posts.jsonl"))
-    import_posts(project, source, DEMO_REVIEWER)
-    posts = [record.post for record in source.records()]
-    gold_of = {record.post.id: record.labels for record in source.records()}
-    keys = dict(
-        zip((post.id for post in posts), project.keys_of([p.id for p in posts]), strict=True)
-    )
+    records = _import_three_days(project)
+    posts = [record.post for record in records]
+    gold_of = {record.post.id: record.labels for record in records}
+    keys = dict(zip(gold_of, project.keys_of(list(gold_of)), strict=True))
     scorer, scored = Scorer(open_bundle()), {}
     for record in scorer.score_all(posts):
         assert record.prediction is not None
@@ -47,7 +78,8 @@ def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
     project.save_predictions(scorer.id, scored)
 
     team = json.loads(asset_path("demo/team.json").read_bytes())
-    project.change_settings(model=scorer.id, **team["site"])
+    message = Message(time=now() - timedelta(hours=19), **team["message"])
+    project.change_settings(model=scorer.id, message=message, **team["site"])
     for review in team["reviews"]:
         key = keys[review["post"]]
         gold = gold_of[review["post"]]
@@ -58,11 +90,12 @@ def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
             review["by"],
             labels,
             note=review.get("note", ""),
+            time=now() - timedelta(hours=21),
             blind=review["blind"],
             seconds=review["seconds"],
             suggested=scored[key].labels.level,
         )
-        append(project, key, annotation, "confirmed")
+        append(project, Step(key, annotation, "confirmed"))
     for each in team["actions"]:
         due = now() + timedelta(hours=each["due_in_hours"]) if "due_in_hours" in each else None
         action = Action(
@@ -72,7 +105,8 @@ def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
             each["owner"],
             due,
             each["note"],
+            outcome=None if due else Outcome.SUPPORTED,
         )
         key = keys[each["post"]]
         seen = frozenset(earlier.uid for earlier in project.case(key).actions)
-        append(project, key, replace(action, seen=seen), action.kind)
+        append(project, Step(key, replace(action, seen=seen), action.kind))

@@ -31,7 +31,7 @@ def erase_posts(project: Project, keys: list[int], by: str) -> Erasure:
     """Takes all that belongs to the posts, or raises and takes nothing."""
     posts = [post for chunk in chunks(keys) for post in project.posts(chunk).values()]
     marks = [{"digest": mark} for post in posts for mark in erasure_marks(project, post)]
-    settings = project.settings.model_copy(update={"compaction_due": True})
+    settings = project.settings.model_copy(update={"compaction_due": True, "message": None})
     with project.writing() as db:
         db.execute(insert(schema.erased).prefix_with("OR IGNORE"), marks)
         for chunk in chunks(keys):
@@ -41,7 +41,9 @@ def erase_posts(project: Project, keys: list[int], by: str) -> Erasure:
                 update(schema.imports).where(schema.imports.c.key.in_(theirs)).values(name="")
             )
             db.execute(delete(schema.posts).where(schema.posts.c.key.in_(chunk)))
-        db.execute(delete(schema.unfinished).filter_by(form=Form.PASTE.value))  # it could be theirs
+        # Like the last shift's message, these could be about them.
+        typed = schema.unfinished.c.form.in_([Form.PASTE.value, Form.HANDOVER.value])
+        db.execute(delete(schema.unfinished).where(typed))
         search.rebuild_index(db)
         write_settings(db, settings)
         audit.record(db, by, "erasure", f"one author, {counted(len(posts), 'post')}")

@@ -1,8 +1,8 @@
 """Posts by what stands of them."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import select, union
 
 from trident_core.domain.case import Case
 from trident_core.project.storage import schema
@@ -22,19 +22,17 @@ def differing_cases(project: Project) -> list[Case]:
     return sorted((case for case in project.cases(keys) if case.standing.differing), key=gap)
 
 
-def followed_cases(project: Project, model: str | None, closed_too: bool = False) -> list[Case]:
-    """Posts with an action: open ones first, the soonest due on top."""
-    stands = schema.standings.c
+def acted_keys(project: Project) -> list[int]:
+    """Posts on which any action was ever recorded."""
     with project.reading() as db:
-        ever = select(schema.actions.c.post).distinct()
-        keys = db.scalars(
-            ever if closed_too else select(stands.post).where(stands.weight > 0)
-        ).all()
+        return list(db.scalars(select(schema.actions.c.post).distinct()))
 
-    def pressing(case: Case) -> tuple[bool, datetime, str]:
-        action = case.standing.actions[0]
-        return not action.is_open, action.due or datetime.max.replace(tzinfo=UTC), case.post.id
 
-    return sorted(
-        (case for case in project.cases(keys, model) if case.standing.actions), key=pressing
+def keys_worked_on(project: Project, since: datetime) -> list[int]:
+    said, done, start = schema.annotations.c, schema.actions.c, schema.stamp(since)
+    query = union(
+        select(said.post).where(said.time >= start, ~said.imported),
+        select(done.post).where(done.time >= start),
     )
+    with project.reading() as db:
+        return list(db.scalars(query))

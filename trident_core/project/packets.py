@@ -12,14 +12,19 @@ from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, t
 from trident_core.domain.annotations import Status, as_known, check_rater_name
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import PROJECT_EXTENSION
+from trident_core.domain.followups import LIFTED_FOR
+from trident_core.domain.posts import now
 from trident_core.domain.text import counted
 from trident_core.project import audit
 from trident_core.project.importing import ImportReport, PostAdder
 from trident_core.project.storage import derived, schema
-from trident_core.project.storage.rows import chunks, join_uids
+from trident_core.project.storage.rows import chunks, join_uids, load_keys
 from trident_core.project.store import Project
 
-_SHARED_SETTINGS = ("secret", "codebook", "protocol", "contacts", "sensitivity", "model")
+_SHARED_SETTINGS = (
+    *("secret", "codebook", "protocol", "contacts", "sensitivity", "model"),
+    *("use", "deadlines", "watch_phrases"),
+)
 
 
 def _amounts(posts: int, edits: int, actions: int) -> str:
@@ -106,6 +111,19 @@ def _copy(
     return report, added
 
 
+def _lifted_ids(db: Connection) -> dict[int, str]:
+    """By key, the posts of people who are followed, or were lately decided severe."""
+    posts, stands = schema.posts.c, schema.standings.c
+    lately = schema.stamp(now() - LIFTED_FOR)
+    causes = (
+        select(posts.author)
+        .join(schema.standings)
+        .where((stands.weight > 0) | (stands.grave_at >= lately))
+    )
+    lifted = posts.author.in_(causes) | posts.key.in_(select(schema.lifts.c.post))
+    return {row.key: row.id for row in db.execute(select(posts.key, posts.id).where(lifted))}
+
+
 def split_into_packets(
     project: Project,
     keys: Sequence[int],
@@ -135,6 +153,7 @@ def split_into_packets(
             for row in db.execute(select(schema.posts.c.key, schema.posts.c.author))
         }
         erased = [dict(row) for row in db.execute(select(schema.erased)).mappings()]
+        lifted = _lifted_ids(db)
     shared = {name: getattr(project.settings, name) for name in _SHARED_SETTINGS}
     hands = deal({key: authors[key] for key in keys}, len(names), overlap)
 
@@ -154,6 +173,9 @@ def split_into_packets(
                     if erased:
                         db.execute(insert(schema.erased), erased)
                     _copy(project, packet, db, hand, tables, progress)
+                    if lifts := [] if blind else [lifted[key] for key in hand if key in lifted]:
+                        marks = [{"post": key} for key in load_keys(db, lifts).values()]
+                        db.execute(insert(schema.lifts), marks)
         audit.log(
             project,
             by,

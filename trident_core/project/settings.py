@@ -1,14 +1,53 @@
 """What a project remembers about itself."""
 
 import secrets
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, insert, select
 
 from trident_core.domain.codebook import BUILT_IN, Codebook
+from trident_core.domain.errors import InputError
+from trident_core.domain.followups import Deadlines
 from trident_core.domain.triage import Sensitivity
 from trident_core.project.storage.schema import settings as table
+
+MAX_WATCH_PHRASES = 200
+
+
+class Use(StrEnum):
+    """Whom a project serves, and so which tabs and commands it shows."""
+
+    BOTH = "both"
+    CLINIC = "clinic"
+    STUDY = "study"
+
+    def covers(self, other: "Use") -> bool:
+        return Use.BOTH in (self, other) or self is other
+
+
+class Message(BaseModel, frozen=True):
+    """From one shift to the next."""
+
+    by: str
+    time: datetime
+    text: str = Field(repr=False)
+    read_by: frozenset[str] = frozenset()
+
+
+def watch_phrases_in(typed: str) -> tuple[str, ...]:
+    """One on each line."""
+    lines = (" ".join(line.replace('"', " ").split()) for line in typed.split("\n"))
+    phrases = tuple(dict.fromkeys(filter(None, lines)))
+    if len(phrases) > MAX_WATCH_PHRASES:
+        raise InputError(f"The limit is {MAX_WATCH_PHRASES} watch phrases.")
+    for number, phrase in enumerate(phrases, 1):
+        if not any(map(str.isalnum, phrase)):
+            raise InputError(f"Watch phrase {number} has no word, so no post could match it.")
+    return phrases
 
 
 class Settings(BaseModel):
@@ -22,6 +61,12 @@ class Settings(BaseModel):
     sensitivity: Sensitivity = Sensitivity.BALANCED
     protocol: str = ""
     contacts: str = ""
+    use: Use = Use.BOTH
+    deadlines: Deadlines = Deadlines()
+    watch_phrases: tuple[str, ...] = ()
+    watched_folder: str = ""
+    reading: dict[str, dict[str, Any]] = {}  # the last import's choices, by file extension
+    message: Message | None = None
     assignee: str = ""
     blind: frozenset[str] = frozenset()  # the reviewers who are in blind mode
     reviewers: dict[str, int] = {}  # each with the last import of which they were told

@@ -88,14 +88,8 @@ class Project(Database):
             return list(db.scalars(select(schema.posts.c.key).order_by(schema.posts.c.key)))
 
     def keys_of(self, ids: Sequence[str]) -> list[int]:
-        posts = schema.posts.c
-        found: dict[str, int] = {}
         with self.reading() as db:
-            for chunk in rows.chunks(ids):
-                found |= {
-                    row.id: row.key
-                    for row in db.execute(select(posts.id, posts.key).where(posts.id.in_(chunk)))
-                }
+            found = rows.load_keys(db, ids)
         return [found[post] for post in ids if post in found]
 
     def search(self, query: str) -> list[int]:

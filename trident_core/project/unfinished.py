@@ -16,6 +16,7 @@ class Form(StrEnum):
     RULING = "ruling"
     SITE = "site"
     PASTE = "paste"
+    HANDOVER = "handover"
 
 
 @dataclass(frozen=True)

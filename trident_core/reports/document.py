@@ -16,7 +16,12 @@ h1 { font-size: 16pt; } h3 { font-size: 11.5pt; margin-top: 16px; margin-bottom:
 p { margin-top: 3px; margin-bottom: 3px; } .muted { color: #59626e; }
 table { border-collapse: collapse; }
 th { background-color: #f3f4f6; text-align: left; white-space: nowrap; }
+td.group { background-color: #e3edfa; }
 td, th { border-bottom: 1px solid #dcdfe4; padding: 3px 6px; vertical-align: top; }
+"""
+_IN_A_BROWSER = """
+body { font: 11pt sans-serif; } h3 { break-after: avoid; }
+@page { @bottom-right { content: "Page " counter(page) " of " counter(pages); } }
 """
 
 
@@ -24,9 +29,16 @@ def _text(text: str) -> str:
     return escape(ShownText(text).text).replace("\n", "<br>")
 
 
+def _cells(row: Sequence[str], columns: int) -> str:
+    if len(row) == columns:
+        return "".join(f"<td>{_text(cell)}</td>" for cell in row)
+    first, gap, rest = _text(row[0]).partition("<br>")
+    return f'<td class="group" colspan="{columns}"><b>{first}</b>{gap}{rest}</td>'
+
+
 class Document:
     def __init__(self, title: str, by: str) -> None:
-        self._title = title
+        self.title = title
         self._parts = [f"<h1>{_text(title)}</h1>"]
         self.paragraph(f"Made by {by} on {clock(now())}. {NO_DIAGNOSIS}", muted=True)
 
@@ -38,7 +50,7 @@ class Document:
             self._parts.append(f'<p class="{"muted" if muted else "plain"}">{_text(text)}</p>')
 
     def table(self, table: Table, widths: Sequence[int] = (), if_empty: str = "None.") -> None:
-        """`widths` are percentages."""
+        """`widths` are percentages. A row of one cell heads the rows under it."""
         self.heading(table.title)
         if not table.rows:
             self.paragraph(if_empty)
@@ -48,18 +60,16 @@ class Document:
             f'<th align="left"{size}>{_text(name)}</th>'
             for name, size in zip(table.header, sizes, strict=True)
         )
-        rows = "".join(
-            f"<tr>{''.join(f'<td>{_text(cell)}</td>' for cell in row)}</tr>" for row in table.rows
-        )
+        rows = "".join(f"<tr>{_cells(row, len(sizes))}</tr>" for row in table.rows)
         self._parts.append(f'<table width="100%"><thead><tr>{head}</tr></thead>{rows}</table>')
 
     def html(self, more_style: str = "") -> str:
         return (
             '<!DOCTYPE html><html lang="en"><head><meta '
-            f'charset="utf-8"><title>{escape(self._title)}</title>'
+            f'charset="utf-8"><title>{escape(self.title)}</title>'
             f"<style>{_STYLE}{more_style}</style></head><body>{''.join(self._parts)}</body></html>"
         )
 
     def save(self, path: Path) -> None:
         with replacing(path) as draft:
-            draft.write_bytes(self.html("body { font: 11pt sans-serif; }").encode())
+            draft.write_bytes(self.html(_IN_A_BROWSER).encode())

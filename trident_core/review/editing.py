@@ -1,6 +1,5 @@
 """Turns an intent into the edit to append. Pure: it sees the case as the reviewer does."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
@@ -8,15 +7,13 @@ from trident_core.domain.annotations import GOLD, Annotation, Status
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import Level, Timing, timing_to_fit
 from trident_core.domain.errors import InputError, TridentError
-from trident_core.domain.followups import Action
-from trident_core.domain.history import Edit
+from trident_core.domain.history import uids_of
 from trident_core.domain.labels import Labels
 from trident_core.review.intents import (
     Adjudicate,
     Confirm,
-    Intent,
     LabelIntent,
-    RecordAction,
+    LabelWork,
     Skip,
     WriteNote,
 )
@@ -57,10 +54,10 @@ def working_labels(case: Case, reviewer: str) -> Labels:
     )
 
 
-def edit_for(intent: Intent, case: Case, reviewer: str, at: datetime) -> Annotation | Action | None:
+def edit_for(intent: LabelWork, case: Case, reviewer: str, at: datetime) -> Annotation | None:
     """None where the intent changes nothing."""
     last = case.last_of(reviewer)
-    own_work = _uids(case.history.heads_of(reviewer) + case.history.finished_of(reviewer))
+    own_work = uids_of(case.history.heads_of(reviewer) + case.history.finished_of(reviewer))
     fresh = Annotation(
         reviewer, Labels(), Status.DRAFT, last.note if last else "", at, seen=own_work
     )
@@ -77,24 +74,13 @@ def edit_for(intent: Intent, case: Case, reviewer: str, at: datetime) -> Annotat
             return _confirmed(case, fresh, may_lower)
         case Adjudicate():
             return _ruling(intent, case, fresh)
-        case RecordAction(kind, owner, due, note):
-            if kind.weight and not owner.strip():
-                raise InputError("An open action needs an owner.")
-            shown = case.raised.over(case.labels)
-            looked = shown.level or Level.INDICATOR, shown.timing is Timing.NOW
-            seen = _uids(case.standing.actions)
-            return Action(kind, reviewer, at, owner.strip(), due, note.strip(), *looked, seen=seen)
-
-
-def _uids(edits: Iterable[Edit]) -> frozenset[str]:
-    return frozenset(each.uid for each in edits)
 
 
 def _restated(last: Annotation | None, fresh: Annotation) -> Annotation:
     if last is None:
         return fresh
     return replace(
-        fresh, labels=last.labels, status=last.status, restates=last.origin, seen=_uids([last])
+        fresh, labels=last.labels, status=last.status, restates=last.origin, seen=uids_of([last])
     )
 
 
@@ -123,8 +109,7 @@ def _refuse_to_lower(case: Case, labels: Labels) -> None:
     lowered = [
         each
         for each in case.in_view
-        if (each.labels.level or 0) > (labels.level or 0)
-        or (each.labels.timing is Timing.NOW and later)
+        if (each.labels.level or 0) > (labels.level or 0) or (each.labels.urgent and later)
     ]
     if lowered:
         raise WouldLowerError(labels, lowered)
@@ -163,5 +148,5 @@ def _ruling(intent: Adjudicate, case: Case, fresh: Annotation) -> Annotation:
         labels=intent.labels,
         status=Status.ADJUDICATED,
         note=intent.reason.strip(),
-        seen=_uids(seen),
+        seen=uids_of(seen),
     )

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from trident_core.domain.codebook import Level, Timing, timing_to_fit
-from trident_core.domain.followups import ActionKind
+from trident_core.domain.followups import ActionKind, Outcome
 from trident_core.domain.labels import Labels, Span
 
 
@@ -110,6 +110,7 @@ class RecordAction:
     owner: str = ""
     due: datetime | None = None
     note: str = field(default="", repr=False)
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -119,4 +120,5 @@ class Adjudicate:
     may_lower: bool = False
 
 
-Intent = LabelIntent | WriteNote | Skip | Confirm | RecordAction | Adjudicate
+LabelWork = LabelIntent | WriteNote | Skip | Confirm | Adjudicate
+Intent = LabelWork | RecordAction

@@ -7,9 +7,11 @@ from sqlalchemy import select
 
 from trident_core.domain.annotations import Status
 from trident_core.domain.codebook import Level
+from trident_core.domain.posts import now
 from trident_core.project.storage.schema import annotations, reviews
 from trident_core.project.store import Project
-from trident_core.review.queue import NO_TIME, NOT_SCORED, Keys, QueueIndex, Show
+from trident_core.review.arrays import NO_TIME, NOT_SCORED, Keys
+from trident_core.review.queue import QueueIndex, Show
 
 MAX_PERIODS = 16
 _DURATIONS = {
@@ -42,7 +44,7 @@ def _over_time(index: QueueIndex) -> dict[str, dict[int, Keys]]:
     if not len(keys):
         return {}
     times, levels = (
-        index.time[keys].astype("datetime64[us]"),
+        index.time[keys].astype("datetime64[us]") + np.timedelta64(now().astimezone().utcoffset()),
         np.maximum(index.level[keys], NOT_SCORED),
     )
     for unit in _PERIOD_NAMES:
@@ -59,7 +61,7 @@ def _over_time(index: QueueIndex) -> dict[str, dict[int, Keys]]:
 
 def overview(project: Project, index: QueueIndex) -> Overview:
     keys, rows = index.keys, annotations.c
-    decided, factors = index.decided_level[keys] >= 0, index.factors[keys]
+    decided, factors = index.decided_level[keys] >= 0, index.factors_of(keys)
     by_factor = {
         name: keys[(factors & (1 << bit)) != 0]
         for bit, name in enumerate(project.codebook.factor_names)
@@ -84,8 +86,9 @@ def overview(project: Project, index: QueueIndex) -> Overview:
         {
             "Reviewed by you": keys[index.reviewed[keys]],
             "Reviewed by others": keys[index.showing(Show.BY_OTHERS)[keys]],
-            "Not reviewed": keys[~decided & ~index.reviewed[keys]],
-            "Of those, not scored": keys[index.level[keys] < 0],
+            "Screened": index.where(index.inbox.screened),
+            "Not reviewed": keys[~decided & ~(index.reviewed | index.inbox.screened)[keys]],
+            "Of those, not scored": keys[(index.level[keys] < 0) & ~index.inbox.screened[keys]],
         },
         _over_time(index),
         int((index.time[keys] == NO_TIME).sum()),

@@ -15,8 +15,9 @@ from trident_core.domain.posts import Post
 from trident_core.faults import describe
 from trident_core.inference.scorer import Scorer
 from trident_core.project.store import Project
+from trident_core.review.arrays import WAITING
 from trident_core.review.events import Event
-from trident_core.review.queue import WAITING, QueueIndex
+from trident_core.review.queue import QueueIndex
 
 POSTS_AHEAD = 24
 TICK_SECONDS = 0.06
@@ -57,7 +58,7 @@ class Scoring:
         self.failed: Event[[str]] = Event()
         self.hold_changed: Event[[]] = Event()
         self.held = False  # by the reviewer
-        self.suspended = False  # for other work
+        self._suspensions = 0  # for other work
         self._project = project
         self._job: tuple[QueueIndex, Callable[[], Scorer]] | None = None
         self._worker: _Worker | None = None
@@ -100,11 +101,15 @@ class Scoring:
     @contextmanager
     def suspending(self) -> Iterator[None]:
         """For work that holds the database for long, on another thread."""
-        before, self.suspended = self.suspended, True
+        self._suspensions += 1
         try:
             yield
         finally:
-            self.suspended = before
+            self._suspensions -= 1
+
+    @property
+    def suspended(self) -> bool:
+        return self._suspensions > 0
 
     def minutes_left(self) -> int | None:
         waiting, seconds = len(self._index.waiting()), time.monotonic() - self._started_at
@@ -140,8 +145,11 @@ class Scoring:
             self.failed.emit(str(error))
 
     def _to_do(self, most: int) -> list[int]:
-        """Failed posts come last, when whatever stopped them has had time to pass."""
-        keys: list[int] = self._index.waiting()[:most].tolist()
+        """Tonight's file goes before any backlog. Failed posts come last, when whatever stopped
+        them has had time to pass."""
+        waiting = self._index.waiting()
+        latest_first = np.argsort(-self._index.import_key[waiting], kind="stable")
+        keys: list[int] = waiting[latest_first[:most]].tolist()
         if len(keys) < most:
             failed = np.flatnonzero(self._index.failed).tolist()
             keys += [key for key in failed if self._failures[key] < TRIES]

@@ -1,15 +1,15 @@
 """An open project, as one reviewer works in it. Every edit takes the one path through `perform`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from trident_core.domain.annotations import Annotation, Status
+from trident_core.domain.annotations import Annotation, Status, as_known, check_rater_name
 from trident_core.domain.case import Case
 from trident_core.domain.errors import BundleError, ProjectError
 from trident_core.domain.followups import Action
@@ -19,27 +19,23 @@ from trident_core.domain.posts import now
 from trident_core.inference.bundle import Bundle, open_bundle
 from trident_core.inference.scorer import model_id
 from trident_core.project import audit
+from trident_core.project.annotations import Step as Step
 from trident_core.project.annotations import append
+from trident_core.project.settings import Message
 from trident_core.project.store import Project
 from trident_core.project.unfinished import Form, Unfinished, keep_unfinished, list_unfinished
+from trident_core.review.arrays import Keys
 from trident_core.review.editing import edit_for
 from trident_core.review.events import Event
-from trident_core.review.intents import Confirm, Intent
-from trident_core.review.queue import Keys, QueueFilter, QueueIndex
+from trident_core.review.following import actions_for
+from trident_core.review.inbox import Band, News
+from trident_core.review.intents import Confirm, Intent, RecordAction
+from trident_core.review.queue import QueueFilter, QueueIndex
 from trident_core.review.scoring import Scoring
 from trident_core.routing import load_scorer
 
 CACHED_CASES = 400
 MAX_SECONDS_A_VISIT = 600  # longer than this, the reviewer has walked away
-
-
-@dataclass(frozen=True)
-class Step:
-    """An edit of a post, and what the audit trail says of it."""
-
-    key: int
-    edit: Annotation | Action
-    event: str = ""
 
 
 class ReviewSession:
@@ -50,16 +46,18 @@ class ReviewSession:
     ) -> None:
         self.project = project
         self.reviewer = reviewer
+        self._sign_in()
         self.bundle: Bundle | None = None
         self.model = project.settings.model
         self.model_fault = ""
         self.unsaved: list[Step] = []
-        self.index = QueueIndex(project, self.model, reviewer)
+        self.index = QueueIndex(project, self.model, self.reviewer)
         self.scoring = Scoring(project)
 
         self.case_changed: Event[[int]] = Event()
         self.confirmed: Event[[int]] = Event()
         self.reloaded: Event[[]] = Event()  # posts, the model or the mode changed
+        self.posts_arrived: Event[[]] = Event()  # and nothing else changed
         self.save_failed: Event[[str]] = Event()
         self.all_saved: Event[[]] = Event()
         self.unfinished_changed: Event[[]] = Event()
@@ -67,8 +65,9 @@ class ReviewSession:
         self._clock = clock
         self._router: str | None = None
         self._cases: dict[int, Case] = {}
-        self._undo: list[Step] = []
-        self._redo: list[tuple[Step, Step]] = []  # each with the edit that undid it
+        # Each holds the steps of one intent, and a redo also the steps that undid them.
+        self._undo: list[list[Step]] = []
+        self._redo: list[tuple[list[Step], list[Step]]] = []
         self._seen_with_suggestions: set[int] = set()
         self._visit: tuple[int, float] | None = None
         self._unfinished = self._stored_unfinished()
@@ -93,6 +92,35 @@ class ReviewSession:
     def queue(self, wanted: QueueFilter) -> Keys:
         return self.index.select(wanted, self.blind)
 
+    def held(self, key: int) -> list[Case]:
+        """The person's posts that have an open follow-up."""
+        cases = map(self.case, self.index.inbox.causes(key)[0].tolist())
+        return [case for case in cases if case.standing.followed]
+
+    def news(self) -> News:
+        """What has come since the reviewer last took note."""
+        return self.index.inbox.news(self.project.settings.reviewers.get(self.reviewer, 0))
+
+    def note_news(self) -> None:
+        self._remember_reviewer(max(self.index.imports, default=0))
+
+    def unread_message(self) -> Message | None:
+        message = self.project.settings.message
+        return message if message and self.reviewer not in message.read_by else None
+
+    def note_message(self) -> None:
+        if message := self.unread_message():
+            read = message.model_copy(update={"read_by": message.read_by | {self.reviewer}})
+            with suppress(ProjectError):
+                self.project.change_settings(message=read)
+
+    def leave_message(self, text: str) -> None:
+        """For whoever opens the project next."""
+        by = self.reviewer
+        self.project.change_settings(
+            message=Message(by=by, time=self._clock(), text=text, read_by=frozenset([by]))
+        )
+
     def visit(self, key: int) -> None:
         """The post is now on screen."""
         self._visit = key, time.monotonic()
@@ -104,48 +132,60 @@ class ReviewSession:
 
     def perform(self, key: int, intent: Intent) -> bool:
         """False if the edit could not be saved. An intent that makes no sense raises."""
-        case = self.case(key)
-        if edit := edit_for(intent, case, self.reviewer, self._clock()):
-            edit = replace(edit, uid=new_uid())
-            if isinstance(edit, Annotation) and not edit.is_ruling:
-                edit = self._with_circumstances(edit, case)
-            self._undo.append(step := Step(key, edit, _event(edit, case)))
-            self._redo.clear()
-            self.unsaved.append(step)
-        saved = self.save()
+        case, at = self.case(key), self._clock()
+        steps = []
+        if isinstance(intent, RecordAction):
+            owner = as_known(intent.owner, self.reviewers)
+            actions = actions_for(
+                replace(intent, owner=owner), case, self.held(key), self.reviewer, at
+            )
+            steps = [Step(on, action, action.kind.value) for on, action in actions]
+        elif edit := edit_for(intent, case, self.reviewer, at):
+            edit = edit if edit.is_ruling else self._with_circumstances(edit, case)
+            steps = [Step(key, edit, _event(edit, case))]
+        saved = self._take(steps)
         if saved and isinstance(intent, Confirm):
             self.confirmed.emit(key)
         return saved
 
-    def undo(self) -> int | None:
-        """Returns the post that changed, if any."""
-        if not self._undo:
-            return None
-        step = self._undo.pop()
-        self._redo.append((step, self._reverse(step, "withdrawn")))
-        return step.key
+    def screen(self, keys: Sequence[int]) -> bool:
+        """Marks as read, with no labels, those of the posts that nothing lifts or flags."""
+        inbox = self.index.inbox
+        allowed = inbox.skimmable | inbox.unread_in(Band.TEXTLESS)
+        mark = Annotation(self.reviewer, Labels(), Status.SCREENED, time=self._clock())
+        return self._take(
+            [Step(k, mark, mark.status) for k in keys if allowed[k] and not self.blind]
+        )
 
-    def redo(self) -> int | None:
+    def undo(self) -> list[Step]:
+        """Returns the steps that were taken back, if any."""
+        if not self._undo:
+            return []
+        steps = self._undo.pop()
+        self._redo.append((steps, self._reverse(steps, "withdrawn")))
+        return steps
+
+    def redo(self) -> list[Step]:
         if not self._redo:
-            return None
-        step, undoing = self._redo.pop()
-        self._undo.append(step)
+            return []
+        steps, undoing = self._redo.pop()
+        self._undo.append(steps)
         self._reverse(undoing, "restored")
-        return step.key
+        return steps
 
     def save(self) -> bool:
         """Saves what is unsaved, in order."""
         keys = {step.key for step in self.unsaved}
         try:
-            while self.unsaved:
-                step = self.unsaved[0]
-                append(self.project, step.key, step.edit, step.event)
-                del self.unsaved[0]
+            if self.unsaved:
+                append(self.project, *self.unsaved)
+                self.unsaved.clear()
         except ProjectError as error:
             self.save_failed.emit(str(error))
         for key in keys:
             self._forget_cases([key])
             self.index.note_case(self._whole_case(key))
+        for key in keys:
             self.case_changed.emit(key)
         if keys and not self.unsaved:
             self.all_saved.emit()
@@ -194,14 +234,26 @@ class ReviewSession:
     def reload(self) -> None:
         """After an import, a merge or an erasure."""
         self.scoring.stop()
+        self._sign_in()
         self.index = QueueIndex(self.project, self.model, self.reviewer)
         # Nothing may bring back what an erasure removed, nor reach a new post under its key.
         present = set(self.index.keys.tolist())
-        self._undo = [step for step in self._undo if step.key in present]
-        self._redo = [pair for pair in self._redo if pair[0].key in present]
+        self._undo = [steps for steps in self._undo if {s.key for s in steps} <= present]
+        self._redo = [pair for pair in self._redo if {s.key for s in pair[0]} <= present]
         self.unsaved = [step for step in self.unsaved if step.key in present]
         self._unfinished = self._stored_unfinished()
         self._restart()
+
+    def take_new_posts(self) -> None:
+        """After an import that the reviewer did not ask for: nothing on screen is to move."""
+        self.index = QueueIndex(self.project, self.model, self.reviewer)
+        self._start_scoring()
+        self.posts_arrived.emit()
+
+    def switch_to(self, name: str) -> None:
+        self.reviewer = check_rater_name(name)
+        self._undo, self._redo, self._visit = [], [], None
+        self.reload()
 
     def set_blind(self, blind: bool) -> None:
         others = self.project.settings.blind - {self.reviewer}
@@ -214,14 +266,36 @@ class ReviewSession:
         self._cases.clear()
         self.project.close()
 
+    def _sign_in(self) -> None:
+        known = self.project.reviewers()
+        self.reviewer = as_known(check_rater_name(self.reviewer), known)
+        self.reviewers: list[str] = sorted({*known, self.reviewer}, key=str.casefold)
+        if self.reviewer not in self.project.settings.reviewers:
+            self._remember_reviewer(0)
+
+    def _remember_reviewer(self, last_import: int) -> None:
+        told = self.project.settings.reviewers | {self.reviewer: last_import}
+        with suppress(ProjectError):  # a full disk must not keep people from reading
+            self.project.change_settings(reviewers=told)
+
+    def _take(self, steps: list[Step]) -> bool:
+        if steps := [replace(step, edit=replace(step.edit, uid=new_uid())) for step in steps]:
+            self._undo.append(steps)
+            self._redo.clear()
+            self.unsaved += steps
+        return self.save()
+
     def _restart(self) -> None:
+        self._start_scoring()
+        self.reloaded.emit()
+
+    def _start_scoring(self) -> None:
         self._cases.clear()
         if self.bundle and self.model:
             self.model_fault = ""
             self.scoring.start(self.index, partial(load_scorer, self.bundle, self._router))
         else:
             self.scoring.forget_model()
-        self.reloaded.emit()
 
     def _stored_unfinished(self) -> dict[tuple[Form, int | None], dict[str, Any]]:
         mine = (each for each in list_unfinished(self.project) if each.reviewer == self.reviewer)
@@ -258,14 +332,17 @@ class ReviewSession:
             suggested=self._whole_case(case.key).suggested.level,
         )
 
-    def _reverse(self, step: Step, event: str) -> Step:
-        uid, undoes, at = new_uid(), frozenset([step.edit.uid]), self._clock()
-        edit: Annotation | Action
-        if isinstance(step.edit, Action):
-            edit = Action(step.edit.kind, self.reviewer, at, uid=uid, undoes=undoes)
-        else:
-            edit = Annotation(self.reviewer, Labels(), Status.UNDO, time=at, uid=uid, undoes=undoes)
-        self.unsaved.append(reverse := Step(step.key, edit, step.event and event))
+    def _reverse(self, steps: list[Step], event: str) -> list[Step]:
+        reverse, at = [], self._clock()
+        for step in steps:
+            links: dict[str, Any] = {"uid": new_uid(), "undoes": frozenset([step.edit.uid])}
+            edit: Annotation | Action
+            if isinstance(step.edit, Action):
+                edit = Action(step.edit.kind, self.reviewer, at, **links)
+            else:
+                edit = Annotation(self.reviewer, Labels(), Status.UNDO, time=at, **links)
+            reverse.append(Step(step.key, edit, step.event and event))
+        self.unsaved += reverse
         self.save()
         return reverse
 
@@ -277,9 +354,7 @@ class ReviewSession:
         self.model_fault = message
 
 
-def _event(edit: Annotation | Action, before: Case) -> str:
-    if isinstance(edit, Action):
-        return edit.kind.value
+def _event(edit: Annotation, before: Case) -> str:
     if not edit.is_decision:
         return ""
     again = any(each.is_decision for each in before.history.finished_of(edit.source))

@@ -152,6 +152,12 @@ def prediction_of(body: str) -> Prediction:
     return Prediction.from_json(from_json(body))
 
 
+def load_keys(db: Connection, ids: Sequence[str]) -> dict[str, int]:
+    posts = schema.posts.c
+    queries = (select(posts.id, posts.key).where(posts.id.in_(chunk)) for chunk in chunks(ids))
+    return {name: key for query in queries for name, key in db.execute(query)}
+
+
 def load_posts(db: Connection, keys: Sequence[int]) -> dict[int, Post]:
     return {
         key: Post(

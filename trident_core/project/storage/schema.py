@@ -42,7 +42,7 @@ posts = Table(
 )
 
 # In a packet: posts that were lifted when it was dealt, by work that it does not hold.
-lifts = Table("lifts", metadata, _post(primary_key=True), Column("why", Text, nullable=False))
+lifts = Table("lifts", metadata, _post(primary_key=True))
 
 texts = Table(
     "texts",

@@ -151,7 +151,7 @@ def upgrade() -> None:
         Column("time", Integer, nullable=False),
         Column("name", Text, nullable=False),
     )
-    op.create_table("lifts", _post(primary_key=True), Column("why", Text, nullable=False))
+    op.create_table("lifts", _post(primary_key=True))
     op.create_table("watched", Column("digest", Text, primary_key=True))
     op.create_table(
         "reviews",

@@ -1,0 +1,52 @@
+"""What a reviewer must know before deciding a post, for the banner above it."""
+
+from trident_app.shell.session import WindowSession
+from trident_app.ui.wording import one_line, said_by
+from trident_core.domain.annotations import GOLD
+from trident_core.domain.case import Case
+from trident_core.reports.lifting import why_lifted
+from trident_core.reports.wording import action_line, clash_line, lines, standing_line
+
+LONGEST = 240
+
+
+def _what_stands(case: Case, me: str) -> list[str]:
+    """All of other people's work that confirming would replace, with their notes."""
+    in_view = case.before_a_ruling
+    # One's own draft or lone decision is in the buttons already.
+    own_matters = len(in_view) > 1
+    said = {a.uid: a for a in in_view if a.source != me or (own_matters and a.is_decision)}
+    found = [said_by(each) for each in said.values()]
+    if case.standing.differing:
+        found.append("These differ until someone adjudicates, in Compare.")
+    for source in case.sources:
+        last = case.last_of(source)
+        if last and last.note and last.uid not in said and source not in (me, GOLD):
+            found.append(f"{source} noted: “{one_line(last.note, 160)}”")
+    if action := case.standing.action:
+        note = f": “{one_line(action.note, 160)}”" if action.note else ""
+        found.append(
+            f"{'⚑ ' * action.is_open}{action_line(action)}{note} {clash_line(case)}".strip()
+        )
+    return found
+
+
+def _other_versions(session: WindowSession, key: int, quote: bool) -> list[str]:
+    versions = session.index.versions_of(key).tolist()
+    place = versions.index(key)
+    found = ["The post has been edited since this version."] * (key != versions[-1])
+    if place:
+        before = session.case(versions[place - 1])
+        words = f" It read: “{one_line(before.post.text, LONGEST)}”" if quote else ""
+        level = "" if session.blind else f" The version before is {standing_line(before)}."
+        found.append(f"This post was edited.{level}{words}")
+    return found
+
+
+def context_of(session: WindowSession, case: Case, quote: bool) -> str:
+    lifted = [] if session.blind else why_lifted(session.index, case.key, session.case)
+    return lines(
+        *(f"⚑ {one_line(reason, LONGEST)}" for reason in lifted),
+        *_what_stands(case, session.reviewer),
+        *_other_versions(session, case.key, quote),
+    )

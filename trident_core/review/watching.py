@@ -1,0 +1,137 @@
+"""A folder whose files are imported once, when they have finished being written.
+
+It is listed every few seconds: change notices do not come from network shares, and do not say
+when a writer has finished.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import insert, select
+
+from trident_core.domain.errors import CancelledError, InputError
+from trident_core.domain.files import PROJECT_EXTENSION
+from trident_core.exchange.choices import choices_from_json, choices_to_json
+from trident_core.exchange.inputs import Input
+from trident_core.faults import describe
+from trident_core.project import audit
+from trident_core.project.importing import import_posts
+from trident_core.project.storage import schema
+from trident_core.project.store import Project
+
+QUIET_SECONDS = 5.0
+_NOT_DATA = ("thumbs.db", "desktop.ini")
+_UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload", ".download")
+
+
+def _kind(name: str) -> str:
+    return Path(name).suffix.lower()
+
+
+def remember_choices(project: Project, given: Input) -> None:
+    """Not the sheets, which can be named after their day."""
+    saved = choices_to_json(replace(given.options, sheets=()))
+    project.change_settings(reading=project.settings.reading | {_kind(given.name): saved})
+
+
+def with_remembered_choices(project: Project, given: Input) -> Input:
+    options = choices_from_json(project.settings.reading.get(_kind(given.name), {}))
+    return given.using(replace(options, codebook=project.codebook))
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A file as it is now. Once changed it is another arrival, and its new rows come in."""
+
+    path: Path
+    size: int = 0
+    changed: int = 0
+
+    @classmethod
+    def of(cls, path: Path) -> "Arrival":
+        found = path.stat()
+        return cls(path) if path.is_dir() else cls(path, found.st_size, found.st_mtime_ns)
+
+    def digest(self, project: Project) -> str:
+        return project.digest("file", ascii(self.path.name), str(self.size), str(self.changed))
+
+
+def _is_data(name: str) -> bool:
+    name = name.lower().removesuffix("-wal").removesuffix("-shm")
+    ours_or_unfinished = name.endswith((PROJECT_EXTENSION, *_UNFINISHED))
+    return not (name.startswith((".", "~$")) or name in _NOT_DATA or ours_or_unfinished)
+
+
+class FolderWatch:
+    """It holds no post and no key, so it goes on counting while the project is locked."""
+
+    def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
+        self.folder = folder
+        self.faults: dict[Arrival, str] = {}
+        self.folder_fault = ""
+        self._clock = clock
+        self._first_seen: dict[Arrival, float] = {}
+        self._done: set[Arrival] = set()
+
+    @property
+    def unread(self) -> list[Arrival]:
+        return [each for each in self._first_seen if each not in self._done]
+
+    def look(self) -> None:
+        found = []
+        try:
+            for path in sorted(each for each in self.folder.iterdir() if _is_data(each.name)):
+                try:
+                    found.append(Arrival.of(path))
+                except OSError:
+                    found.append(Arrival(path))  # reading it will say why
+        except OSError as error:
+            self.folder_fault = f"The watched folder cannot be read: {error.strerror}."
+            return
+        self.folder_fault, at = "", self._clock()
+        found.sort(key=lambda each: each.changed)
+        self._first_seen = {each: self._first_seen.get(each, at) for each in found}
+        self.faults = {each: why for each, why in self.faults.items() if each in self._first_seen}
+
+    def ready(self, project: Project) -> list[Arrival]:
+        """Files that are new to the project and have stopped changing."""
+        if untried := [each for each in self.unread if each not in self.faults]:
+            with project.reading() as db:
+                known = set(db.scalars(select(schema.watched.c.digest)))
+            self._done |= {each for each in untried if each.digest(project) in known}
+        quiet = self._clock() - QUIET_SECONDS
+        return [a for a in untried if a not in self._done and self._first_seen[a] <= quiet]
+
+    def take(self, project: Project, arrival: Arrival, by: str) -> None:
+        """Imports it whole, or changes nothing and keeps the cause in `faults`."""
+
+        def stop_if_changed(_: int) -> None:
+            with suppress(OSError):  # moved away, after it was read
+                if Arrival.of(arrival.path) != arrival:
+                    raise CancelledError
+
+        try:
+            if arrival.path.is_dir():
+                raise InputError(f"{arrival.path.name} is a folder, and only files are taken.")
+            given = with_remembered_choices(project, Input.of_file(arrival.path))
+            import_posts(project, given, by, new_versions=True, progress=stop_if_changed)
+            self.mark_done(project, arrival)
+        except CancelledError:
+            pass
+        except Exception as error:
+            self.faults = self.faults | {arrival: describe(error)}
+
+    def mark_done(self, project: Project, arrival: Arrival) -> None:
+        with project.writing() as db:
+            db.execute(
+                insert(schema.watched).prefix_with("OR IGNORE"), {"digest": arrival.digest(project)}
+            )
+        self._done.add(arrival)
+        self.faults = {each: why for each, why in self.faults.items() if each != arrival}
+
+    def leave_out(self, project: Project, arrival: Arrival, by: str) -> None:
+        self.mark_done(project, arrival)
+        audit.log(project, by, "import", "a watched file was left out")
