@@ -1,5 +1,6 @@
 """What one person, or one file, said of a post."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,17 @@ from trident_core.domain.labels import Labels
 
 GOLD = "gold"
 MODEL = "model"
+FROM_RATERS = "From raters"  # starts the note of gold that was made from their labels
+_IN_ROUND = re.compile(r"(.+) \[([^\[\]]+)\]")
+
+
+def in_round(person: str, round_name: str) -> str:
+    """In a round a person is a source of their own, so that no round replaces another's labels."""
+    return f"{person} [{round_name}]" if round_name else person
+
+
+def person_and_round(source: str) -> tuple[str, str]:
+    return (match[1], match[2]) if (match := _IN_ROUND.fullmatch(source)) else (source, "")
 
 
 def check_rater_name(name: str) -> str:
@@ -37,6 +49,7 @@ class Status(StrEnum):
     ADJUDICATED = "adjudicated"
     GOLD = "gold"  # imported labels that nobody has reviewed
     SCREENED = "screened"  # read in passing and not labelled
+    PRACTICE = "practice"  # made with the answer to hand, so it counts for nothing
     UNDO = "undo"
     UNREVIEWED = "unreviewed"  # only in exports
 
@@ -62,6 +75,9 @@ class Annotation(Edit):
     restates: str = ""
     imported: bool = False
     suggested: Level | None = None
+    codebook: int = 1  # the version under which it was made
+    touched: frozenset[str] = frozenset()  # the layers that its maker changed, not only confirmed
+    unsure: bool = False  # its note is then the rater's question
 
     @property
     def source(self) -> str:
@@ -75,6 +91,10 @@ class Annotation(Edit):
     @property
     def is_ruling(self) -> bool:
         return self.status is Status.ADJUDICATED
+
+    @property
+    def is_consensus(self) -> bool:
+        return self.status is Status.GOLD and self.note.startswith(FROM_RATERS)
 
     @property
     def is_screening(self) -> bool:

@@ -1,10 +1,10 @@
-"""The four levels, four timings and 24 factors, with their definitions."""
+"""The four levels, four timings and 24 factors with their definitions, and a site's additions."""
 
 import hashlib
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -42,8 +42,19 @@ class Timing(IntEnum):
 
 
 @dataclass(frozen=True)
+class Example:
+    """`post` is the id of the post that it quotes, if it does, so that an erasure can find it."""
+
+    text: str = field(repr=False)
+    post: str = ""
+
+
+@dataclass(frozen=True)
 class Entry:
-    """One level, timing or factor of the codebook."""
+    """A level, timing, factor or scale. Only a scale has `values`, of which a post takes one.
+
+    `since` is the version of the codebook from which raters have had it before them.
+    """
 
     name: str
     definition: str
@@ -51,6 +62,17 @@ class Entry:
     code: str = ""
     protective: bool = False
     close_calls: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+    hidden: bool = False
+    values: tuple[str, ...] = ()
+    ordered: bool = False
+    since: int = 1
+
+    def find_value(self, typed: str) -> str | None:
+        """A spreadsheet may have made 3 into 3.0."""
+        typed = " ".join(typed.split()).casefold()
+        spellings = typed, typed.removesuffix(".0")
+        return next((each for each in self.values if each.casefold() in spellings), None)
 
 
 def name_key(name: str) -> str:
@@ -71,12 +93,17 @@ def find_timing(name: str) -> Timing | None:
 
 @dataclass(frozen=True)
 class Codebook:
-    """The wording of the levels and timings, which are fixed, and the factors, which are not."""
+    """The wording of the levels and timings, which are fixed, and the factors and scales.
+
+    A factor is never removed or renamed, since labels hold its name and masks its place.
+    """
 
     levels: tuple[Entry, ...]
     timings: tuple[Entry, ...]
     factors: tuple[Entry, ...]
     evidence: str
+    scales: tuple[Entry, ...] = ()
+    version: int = 1
 
     @classmethod
     def from_toml(cls, text: str) -> "Codebook":
@@ -93,6 +120,30 @@ class Codebook:
     @cached_property
     def factor_names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.factors)
+
+    @cached_property
+    def own_factors(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.factors if entry.name not in FACTOR_INDEX)
+
+    @cached_property
+    def shown_factors(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.factors if not entry.hidden)
+
+    @cached_property
+    def shown_scales(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.scales if not entry.hidden)
+
+    @cached_property
+    def everything(self) -> tuple[Entry, ...]:
+        return self.levels + self.timings + self.factors + self.scales
+
+    def own_factors_at(self, version: int) -> frozenset[str]:
+        """Those that someone who labelled under that version can be taken to have assessed."""
+        return frozenset(e.name for e in self.own_factors if e.since <= version and not e.hidden)
+
+    def find_scale(self, name: str) -> Entry | None:
+        key = name_key(name)
+        return next((e for e in self.scales if key in (name_key(e.name), name_key(e.code))), None)
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
@@ -112,8 +163,9 @@ class Codebook:
         return name if name in self.factor_names else self._factor_by_key.get(name_key(name))
 
     def factor_mask(self, names: Iterable[str] | None) -> int:
-        """Factors as bits, by their place in this codebook."""
-        return sum(1 << self.factor_names.index(name) for name in names or ())
+        """Factors as bits, by their place in this codebook. A model may give others."""
+        known = self.factor_names
+        return sum(1 << known.index(name) for name in names or () if name in known)
 
     def factors_in(self, mask: int) -> tuple[str, ...]:
         return tuple(name for bit, name in enumerate(self.factor_names) if mask >> bit & 1)

@@ -55,13 +55,14 @@ def _in_order(spans: tuple[Span, ...]) -> tuple[Span, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Labels:
-    """Level, evidence, factors and timing. `None` means not assessed; an empty tuple, none."""
+    """`None` means not assessed; an empty tuple, none. `scales` has a site's assessed scales."""
 
     level: Level | None = None
     evidence: tuple[Span, ...] | None = None
     factors: tuple[str, ...] | None = None
     factor_evidence: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
     timing: Timing | None = None
+    scales: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # One spelling for equal labels, so that == compares meaning.
@@ -77,7 +78,7 @@ class Labels:
 
     @property
     def assessed(self) -> bool:
-        return any(layer is not None for layer in self._layers)
+        return bool(self.scales) or any(layer is not None for layer in self._layers)
 
     @property
     def urgent(self) -> bool:
@@ -103,7 +104,9 @@ class Labels:
     def agrees_with(self, other: "Labels") -> bool:
         """Equal in every layer that both assessed; the sentences behind factors may differ."""
         pairs = zip(self._layers, other._layers, strict=True)
-        return all(mine == theirs or None in (mine, theirs) for mine, theirs in pairs)
+        return all(mine == theirs or None in (mine, theirs) for mine, theirs in pairs) and all(
+            other.scales.get(name, value) == value for name, value in self.scales.items()
+        )
 
     def over(self, under: "Labels") -> "Labels":
         """These layers, and those of `under` wherever these were not assessed."""
@@ -114,6 +117,7 @@ class Labels:
             factors.factors,
             factors.factor_evidence,
             under.timing if self.timing is None else self.timing,
+            {**under.scales, **self.scales},
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -131,6 +135,8 @@ class Labels:
                 name: [span.to_json() for span in spans]
                 for name, spans in self.factor_evidence.items()
             }
+        if self.scales:
+            data["scales"] = dict(sorted(self.scales.items()))
         return data
 
     @classmethod
@@ -145,6 +151,7 @@ class Labels:
                 for name, spans in data.get("factor_evidence", {}).items()
             },
             Timing[data["timing"].upper()] if "timing" in data else None,
+            data.get("scales", {}),
         )
 
 
@@ -185,6 +192,11 @@ class Prediction:
     def failed(self) -> bool:
         """The fault lay with the machine and not the post, so another try may work."""
         return self.error is not None and self.error.startswith(FAILURE)
+
+    @property
+    def own_factors(self) -> frozenset[str]:
+        """The site's factors that this model knows: it scores each, present or not."""
+        return frozenset(self.factor_scores.keys() - FACTOR_INDEX.keys())
 
     @property
     def textless(self) -> bool:

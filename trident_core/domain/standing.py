@@ -81,7 +81,7 @@ class Annotations(History[Annotation]):
         # A screening says nothing of the post, so it replaces nothing and is nobody's labels.
         self.screenings = sorted((a for a in self.live if a.is_screening), key=lambda a: a.uid)
         for each in self.live:
-            if not each.is_screening:
+            if not each.is_screening and each.status is not Status.PRACTICE:
                 versions.setdefault(each.origin, []).append(each)
         self._origins = {each.uid: each.origin for each in self.live}
         self._seen_origins: dict[str, frozenset[str]] = {}
@@ -114,7 +114,7 @@ class Annotations(History[Annotation]):
         own = [a for a in self.newest if a.source == source and not a.status.unfinished]
         if len(own) < 2:
             return own
-        return self.unseen(own, [each for each in own if each.labels.level is not None])
+        return self.unseen(own, [a for a in own if a.labels.level is not None or a.is_consensus])
 
     def status_of(self, rater: str) -> Status:
         """A rater has reviewed a post once they have confirmed a level for it."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import FACTOR_INDEX, FACTORS, Level, Timing
+from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, FACTORS, Codebook, Level, Timing
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.matching import phrase_f1
 from trident_core.domain.posts import Record
@@ -22,24 +22,34 @@ _CELLS = _LEVELS * _LEVELS
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """One source's labels for a post. `group` is the unit of resampling, the author."""
+    """One source's labels for a post. `group` is the unit of resampling, the author.
+
+    Of a site's own factors, those outside `knows` were not assessed, and so are not absent.
+    """
 
     labels: Labels
     group: str
     probabilities: tuple[float, ...] = ()
     timing_probabilities: tuple[float, ...] = ()
+    knows: frozenset[str] = frozenset()
+
+    def has(self, factor: str) -> bool | None:
+        if factor in (self.labels.factors or ()):
+            return True
+        known = factor in FACTOR_INDEX or factor in self.knows
+        return False if known and self.labels.factors is not None else None
 
     @classmethod
     def of_prediction(cls, prediction: Prediction, group: str) -> "Answer":
         chances = prediction.probabilities, prediction.timing_probabilities
-        return cls(prediction.labels, group, *chances)
+        return cls(prediction.labels, group, *chances, prediction.own_factors)
 
     @classmethod
-    def of(cls, record: Record) -> "Answer":
+    def of(cls, record: Record, codebook: Codebook = BUILT_IN) -> "Answer":
         labels, prediction = record.answer, record.prediction
         if prediction and prediction.labels == labels:
             return cls.of_prediction(prediction, record.post.group)
-        return cls(labels, record.post.group)
+        return cls(labels, record.post.group, knows=codebook.own_factors_at(codebook.version))
 
 
 Answers = Mapping[str, Answer]

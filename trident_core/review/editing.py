@@ -14,6 +14,7 @@ from trident_core.review.intents import (
     Confirm,
     LabelIntent,
     LabelWork,
+    MarkUnsure,
     Skip,
     WriteNote,
 )
@@ -61,11 +62,17 @@ def edit_for(intent: LabelWork, case: Case, reviewer: str, at: datetime) -> Anno
     fresh = Annotation(
         reviewer, Labels(), Status.DRAFT, last.note if last else "", at, seen=own_work
     )
+    if last:
+        fresh = replace(fresh, touched=last.touched, unsure=last.unsure)
     match intent:
         case LabelIntent():
             return _relabelled(intent, case, fresh)
         case WriteNote(text):
             return None if text == fresh.note else replace(_restated(last, fresh), note=text)
+        case MarkUnsure(unsure):
+            return (
+                None if unsure == fresh.unsure else replace(_restated(last, fresh), unsure=unsure)
+            )
         case Skip():
             done = last is not None and (last.is_decision or last.status is Status.SKIPPED)
             base = _restated(last, fresh) if last and last.status.unfinished else fresh
@@ -96,6 +103,7 @@ def _relabelled(intent: LabelIntent, case: Case, fresh: Annotation) -> Annotatio
     changed = intent.apply(shown)
     if changed == shown:
         return None
+    fresh = replace(fresh, touched=fresh.touched | {intent.layers[0]})
     if _decides_alone(case, fresh.rater):
         return replace(fresh, labels=changed, status=Status.CONFIRMED)
     draft = draft_of(case, fresh.rater)
@@ -148,5 +156,6 @@ def _ruling(intent: Adjudicate, case: Case, fresh: Annotation) -> Annotation:
         labels=intent.labels,
         status=Status.ADJUDICATED,
         note=intent.reason.strip(),
+        unsure=False,
         seen=uids_of(seen),
     )

@@ -37,6 +37,19 @@ class SetTiming(LabelIntent):
 
 
 @dataclass(frozen=True)
+class SetScale(LabelIntent):
+    """With no value, the scale is not assessed."""
+
+    layers = ("scales",)
+    name: str
+    value: str | None
+
+    def apply(self, labels: Labels) -> Labels:
+        scales = {**labels.scales, self.name: self.value}
+        return replace(labels, scales={name: v for name, v in scales.items() if v is not None})
+
+
+@dataclass(frozen=True)
 class AddEvidence(LabelIntent):
     layers = ("evidence",)
     span: Span
@@ -93,6 +106,11 @@ class WriteNote:
 
 
 @dataclass(frozen=True)
+class MarkUnsure:
+    unsure: bool
+
+
+@dataclass(frozen=True)
 class Skip:
     pass
 
@@ -120,5 +138,5 @@ class Adjudicate:
     may_lower: bool = False
 
 
-LabelWork = LabelIntent | WriteNote | Skip | Confirm | Adjudicate
+LabelWork = LabelIntent | WriteNote | MarkUnsure | Skip | Confirm | Adjudicate
 Intent = LabelWork | RecordAction

@@ -141,6 +141,9 @@ class ReviewSession:
             )
             steps = [Step(on, action, action.kind.value) for on, action in actions]
         elif edit := edit_for(intent, case, self.reviewer, at):
+            # A note decides nothing anew, so it keeps the version of the labels that it restates.
+            last = case.last_of(self.reviewer) if edit.restates else None
+            edit = replace(edit, codebook=last.codebook if last else self.project.codebook.version)
             edit = edit if edit.is_ruling else self._with_circumstances(edit, case)
             steps = [Step(key, edit, _event(edit, case))]
         saved = self._take(steps)

@@ -70,6 +70,9 @@ def annotation_row(key: int, annotation: Annotation) -> dict[str, Any]:
         "seconds": annotation.seconds,
         "suggested": annotation.suggested,
         "restates": annotation.restates,
+        "codebook": annotation.codebook,
+        "touched": " ".join(sorted(annotation.touched)),
+        "unsure": annotation.unsure,
         "note": annotation.note,
         "labels": to_json(annotation.labels.to_json()),
     }
@@ -91,6 +94,9 @@ def annotation_of(row: Row[Any], with_sentences: bool = True) -> Annotation:
         row.restates,
         row.imported,
         None if row.suggested is None else Level(row.suggested),
+        row.codebook,
+        frozenset(row.touched.split()),
+        row.unsure,
         **_links_of(row),
     )
 

@@ -90,6 +90,9 @@ annotations = Table(
     Column("imported", Boolean, nullable=False),
     Column("seconds", Float),
     Column("suggested", Integer),
+    Column("codebook", Integer, nullable=False),
+    Column("touched", Text, nullable=False),
+    Column("unsure", Boolean, nullable=False),
     Column("note", Text, nullable=False),
     Column("labels", Text, nullable=False),
     Index("ix_annotations_post", "post", "source"),
@@ -153,6 +156,67 @@ unfinished = Table(
     Column("form", Text, nullable=False),
     Column("reviewer", Text, nullable=False),
     Column("content", Text, nullable=False),
+)
+
+# Earlier versions, as JSON. The present one is a setting.
+codebooks = Table(
+    "codebooks",
+    metadata,
+    Column("version", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+# Gold that is next to each other in time, and has one name, is one version.
+gold_names = Table(
+    "gold_names",
+    metadata,
+    Column("time", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+)
+
+# Who has been shown a suggestion or another's labels for a post, and so can no longer be blind.
+shown = Table("shown", metadata, _post(primary_key=True), Column("person", Text, primary_key=True))
+
+# Posts that a model of the site's own learnt from. An empty model: exported as gold.
+taught = Table("taught", metadata, _post(primary_key=True), Column("model", Text, primary_key=True))
+
+# Saved sets and rounds. In a round, a post has a role.
+groups = Table(
+    "groups",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("about", Text, nullable=False),
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("group", Integer, ForeignKey("groups.key", ondelete="CASCADE"), primary_key=True),
+    _post(primary_key=True),
+    Column("role", Text, nullable=False),
+    Index("ix_members_post", "post"),
+)
+
+packets = Table(
+    "packets",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    Column("rater", Text, nullable=False),
+    Column("posts", Integer, nullable=False),
+    Column("dealt", Integer, nullable=False),
+    Column("back", Integer),
+)
+
+# In a packet: practice posts and earlier rulings, each with its gold labels.
+lessons = Table(
+    "lessons",
+    metadata,
+    _post(primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("labels", Text, nullable=False),
+    Column("reason", Text, nullable=False),
 )
 
 audit = Table(

@@ -1,4 +1,4 @@
-"""Format 2: timing, edits that say what their maker had seen, stored standings, and imports.
+"""Format 2: timing, edits that say what they had seen, stored standings, imports and studies.
 
 The derived tables and columns are filled afterwards, by `derived.rebuild`.
 """
@@ -107,12 +107,50 @@ def _gather_blind_reviewers() -> None:
     op.execute("DELETE FROM settings WHERE name LIKE 'blind %'")
 
 
+def _required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _create_study_tables() -> None:
+    for table, (key, kind, rest) in {
+        "codebooks": ("version", Integer, _required(Text, "body")),
+        "gold_names": ("time", Integer, _required(Text, "name")),
+        "groups": ("key", Integer, _required(Text, "kind", "name", "about")),
+        "packets": (
+            "uid",
+            Text,
+            [
+                *_required(Text, "rater"),
+                *_required(Integer, "posts", "dealt"),
+                Column("back", Integer),
+            ],
+        ),
+    }.items():
+        op.create_table(table, Column(key, kind, primary_key=True), *rest)
+    for table, name in (("shown", "person"), ("taught", "model")):
+        op.create_table(table, _post(primary_key=True), Column(name, Text, primary_key=True))
+    op.create_table(
+        "lessons", _post(primary_key=True), *_required(Text, "role", "labels", "reason")
+    )
+    op.create_table(
+        "members",
+        Column("group", Integer, ForeignKey("groups.key", ondelete="CASCADE"), primary_key=True),
+        _post(primary_key=True),
+        *_required(Text, "role"),
+    )
+    op.create_index("ix_members_post", "members", ["post"])
+
+
 def upgrade() -> None:
     op.drop_index("ix_annotations_queue")
     op.drop_index("ix_predictions_queue")
     for table, columns in {
         "posts": [Column("import_key", Integer)],
-        "annotations": _filled(Text, "", "seen", "restates", "undoes"),
+        "annotations": [
+            *_filled(Text, "", "seen", "restates", "undoes", "touched"),
+            *_filled(Integer, "1", "codebook"),
+            *_filled(Boolean, "0", "unsure"),
+        ],
         "actions": [
             *_filled(Text, "", "seen", "undoes"),
             Column("level", Integer),
@@ -166,6 +204,7 @@ def upgrade() -> None:
         _post(),
         *(Column(name, Text, nullable=False) for name in ("form", "reviewer", "content")),
     )
+    _create_study_tables()
     numbers = "model post level timing higher severity presence soonness failed textless factors"
     op.create_index("ix_predictions_queue", "predictions", numbers.split())
     op.create_index("ix_annotations_source", "annotations", ["source", "status", "time"])
