@@ -1,4 +1,7 @@
-"""Builds the stand-alone application in dist/, and on Debian a .deb: python packaging/build.py"""
+"""Builds the stand-alone application in dist/, and on Debian a .deb.
+
+python packaging/build.py [--this-python]
+"""
 
 import os
 import shutil
@@ -22,17 +25,25 @@ def size_of(folder: Path) -> int:
     return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
 
 
-def build_application() -> None:
-    """In an environment of its own, from the lock file, so that nothing else slips in."""
+def locked_python() -> Path:
+    """An environment of its own, from the lock file, so that nothing else slips in."""
     python = BUILD / "env" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(BUILD / "env", with_pip=True)
     run(python, "-m", "pip", "install", "-q", "-r", HERE / "requirements.lock")
+    return python
+
+
+def build_application(python: Path) -> None:
     run(python, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", HERE / "trident.spec")
-    for folder in (APP, *DIST.glob("*.app/Contents/Resources")):
-        run(python, HERE / "collect_licences.py", folder)
+    run(python, HERE / "collect_licences.py", APP)
     if sys.platform == "linux":
         shrink()
+    for bundle in DIST.glob("*.app") if sys.platform == "darwin" else ():
+        run(python, HERE / "collect_licences.py", bundle / "Contents/Resources")
+        # Last, since macOS calls a bundle damaged if any file was added after its signature.
+        run("codesign", "--force", "--deep", "--sign", "-", bundle)
+        run("codesign", "--verify", "--deep", "--strict", bundle)
 
 
 def shrink() -> None:
@@ -86,7 +97,7 @@ def build_deb() -> Path:
 
 if __name__ == "__main__":
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    build_application()
+    build_application(Path(sys.executable) if "--this-python" in sys.argv else locked_python())
     print(f"{APP}: {size_of(APP) / 1e6:.0f} MB")
     if size_of(APP) > LIMIT_BYTES:
         sys.exit(f"That is over the limit of {LIMIT_BYTES / 1e6:.0f} MB.")

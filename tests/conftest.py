@@ -27,7 +27,8 @@ settings.load_profile("seeded")
 def home(tmp_path_factory, monkeypatch):
     """Keeps settings, logs and the demo out of the real home folder."""
     folder = tmp_path_factory.mktemp("home")
-    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+    windows = ("USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_APPDATA")
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", *windows):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.delenv("TRIDENT_PASSPHRASE", raising=False)
     return folder
@@ -54,3 +55,12 @@ def trident(capsys):
         return ended.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write

@@ -3,7 +3,7 @@
 These three functions and `TridentError` stay compatible between releases. All else is internal.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -15,8 +15,7 @@ from trident_core.domain.errors import TridentError
 from trident_core.domain.posts import Record
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import nested
-from trident_core.exchange.rows import ReadOptions, Row
-from trident_core.exchange.tables.parsing import Purpose
+from trident_core.exchange.rows import Purpose, ReadOptions, Row
 from trident_core.exchange.tables.shared_names import with_names_kept_apart
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
@@ -57,12 +56,14 @@ def _source(posts: _Posts, options: ReadOptions) -> Input:
     return Input("DataFrame", rows, options)
 
 
-def _frame(records: Iterable[Record], always: Iterable[str] = ()) -> pd.DataFrame:
+def _frame(records: Iterable[Record], given: Input, always: Iterable[str] = ()) -> pd.DataFrame:
     rows = list(map(nested, with_names_kept_apart(list(records).copy)()))
     names = dict.fromkeys([*always, *(name for row in rows for name in row)])
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         [[row.get(name) for name in names] for row in rows], columns=list(names), dtype=object
     )
+    frame.attrs["account"] = given.account.lines()
+    return frame
 
 
 @lru_cache(maxsize=1)
@@ -77,10 +78,25 @@ def read(
     label_map: Mapping[str, str] | None = None,
     encoding: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    records: str | Sequence[str] = (),
+    quotes: bool | None = None,
 ) -> pd.DataFrame:
-    """Any file that can be imported, as one row a post with the native file's fields."""
-    options = ReadOptions(None, encoding, columns or {}, label_map or {}, date_order=date_order)
-    return _frame(_source(path, options).records())
+    """Any file that can be imported, as one row a post with the native file's fields.
+
+    The frame's `attrs["account"]` says which columns were taken, and what was left.
+    """
+    paths = (records,) if isinstance(records, str) else tuple(records)
+    options = ReadOptions(
+        None,
+        encoding,
+        columns or {},
+        label_map or {},
+        date_order=date_order,
+        records=paths,
+        quotes=quotes,
+    )
+    given = _source(path, options)
+    return _frame(given.records(), given)
 
 
 def score(
@@ -90,12 +106,13 @@ def score(
     columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """One row for each post, in order. One that was not scored has an `error` and no `level`."""
+    given = _source(posts, ReadOptions(columns=columns or {}))
     if isinstance(posts, pd.DataFrame) and not len(posts):
-        return _frame((), _SCORED_COLUMNS)
+        return _frame((), given, _SCORED_COLUMNS)
     bundle = open_bundle(Path(model) if model else None)
-    records = _source(posts, ReadOptions(columns=columns or {})).records(Purpose.POSTS)
+    records = given.records(Purpose.POSTS)
     scored = _scorer(bundle.folder, bundle.id).score_all(record.post for record in records)
-    frame = _frame(scored, _SCORED_COLUMNS)
+    frame = _frame(scored, given, _SCORED_COLUMNS)
     return frame.set_axis(posts.index) if isinstance(posts, pd.DataFrame) else frame
 
 

@@ -8,7 +8,7 @@ import platformdirs
 
 from trident_core import __version__
 from trident_core.domain.errors import TridentError
-from trident_core.domain.files import create_private
+from trident_core.domain.files import create_private, why_denied
 from trident_core.domain.posts import iso, now
 
 APP_NAME = "trident-review"
@@ -35,11 +35,9 @@ def describe(error: BaseException) -> str:
     if isinstance(error, TridentError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return (
-            f"{Path(error.filename).name}: {error.strerror}."
-            if error.filename
-            else f"{error.strerror}."
-        )
+        if error.filename:
+            return f"{Path(error.filename).name}: {why_denied(error)}."
+        return f"{error.strerror}."
     try:
         _log(error)
         where = f"Details, without any post text, are in {log_path()}."

@@ -15,15 +15,6 @@ from trident_core.exchange.inputs import Input
 from trident_core.exchange.preview import preview
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(name, content):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
-
-
 def workbook(path, sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)

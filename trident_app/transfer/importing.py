@@ -1,16 +1,19 @@
 """Previews a file, lets the user correct the guesses, and reports on the import."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
     QListWidget,
-    QListWidgetItem,
     QWidget,
 )
 
@@ -19,7 +22,7 @@ from trident_app.ui.controls import (
     Choice,
     Field,
     TextTable,
-    check_box,
+    button,
     column,
     frame,
     label,
@@ -27,15 +30,20 @@ from trident_app.ui.controls import (
     scrolling,
     show_text,
 )
-from trident_app.ui.dialog import Dialog
+from trident_app.ui.dialog import Dialog, choose_file, choose_target, inform
 from trident_app.ui.tasks import Background
 from trident_app.ui.wording import level_name, one_line
-from trident_core.domain.errors import CancelledError
+from trident_core.domain.errors import CancelledError, TridentError
 from trident_core.domain.text import counted
+from trident_core.exchange.account import Heading
+from trident_core.exchange.choices import load_choices, save_choices
+from trident_core.exchange.formats import doccano
+from trident_core.exchange.formats.nesting import TOP
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.preview import SHOWN_ROWS, Preview, preview
-from trident_core.exchange.rows import Problem, ReadOptions
+from trident_core.exchange.rows import ReadOptions
 from trident_core.exchange.tables.columns import ROLES
+from trident_core.exchange.tables.label_cells import EVIDENCE
 from trident_core.project.importing import ImportReport, RowsRefusedError
 from trident_core.reports.wording import day
 
@@ -50,7 +58,10 @@ _ENCODINGS = {
 }
 _DATE_ORDERS = {"As the file shows": None, "Day first": "dmy", "Month first": "mdy"}
 _OFFSETS = {"UTF-16 (doccano's editor)": None, "Code points": "code-points"}
-_KEYED = (".json", ".jsonl", ".zst", ".parquet")  # these name their own columns
+_QUOTES = {"As the file shows": None, "Enclose cells": True, "Are part of the text": False}
+_DELIMITED = (".csv", ".tsv", ".txt")
+_TABLES = (*_DELIMITED, ".xlsx", ".xlsm", ".xls", ".ods")
+_CHOICE_FILES = "Saved choices (*.json)"
 Importer = Callable[[Input, str | None, bool], ImportReport]
 
 
@@ -58,8 +69,35 @@ def _without_flags(message: str) -> str:
     return re.sub(r" \(--[^)]*\)", "", message)
 
 
+class TickList(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFixedHeight(92)
+        self._names: list[str] = []
+
+    def offer(self, names: Iterable[str], ticked: Collection[str]) -> None:
+        """Names that were offered before stay."""
+        with QSignalBlocker(self):
+            for name in names:
+                if name not in self._names:
+                    self._names.append(name)
+                    self.addItem("The outermost" if name == TOP else one_line(name, 60))
+            for place, name in enumerate(self._names):
+                state = Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
+                self.item(place).setCheckState(state)
+
+    @property
+    def ticked(self) -> tuple[str, ...]:
+        states = (self.item(place).checkState() for place in range(self.count()))
+        return tuple(compress(self._names, (state == Qt.CheckState.Checked for state in states)))
+
+
 class ImportDialog(Dialog):
-    """`run_import` takes the given, the rater (None for gold) and whether to skip bad rows."""
+    """`run_import` takes the given, the rater (None for gold) and whether to skip bad rows.
+
+    It starts from the given's own options.
+    """
 
     def __init__(
         self,
@@ -70,10 +108,11 @@ class ImportDialog(Dialog):
         hide_text: bool = False,
     ) -> None:
         super().__init__(parent, f"Import {given.name}", "Import", width=900)
-        self.resize(1080, 640)
+        self.resize(1080, 660)
         self._input, self._import, self._hide_text = given, run_import, hide_text
-        self._columns: dict[str, str] = {}
-        self._sheet_authors: bool | None = None
+        self._options = given.options
+        self._sheet_names = sheets
+        self._seen = Preview()
         self.report: ImportReport | None = None
         self.label_choices: dict[str, Choice] = {}
 
@@ -81,112 +120,134 @@ class ImportDialog(Dialog):
         self.encoding = Choice("Encoding", _ENCODINGS.items())
         self.date_order = Choice("Dates", _DATE_ORDERS.items())
         self.offsets = Choice("Span offsets", _OFFSETS.items())
-        self.header = check_box("The file has a header row", checked=True)
-        self.rater = Field("Keep labels as", "Gold, or type a rater's name")
+        self.quotes = Choice("Quotation marks", _QUOTES.items())
+        self.header = QCheckBox("The file has a header row")
+        self.new_versions = QCheckBox("Add edited posts as new versions")
         self.as_authors = QCheckBox("Each sheet is an author")
-        self.sheets = self._sheet_list(sheets)
+        self.rater = Field("Keep labels as", "Gold, or type a rater's name")
+        self.sheets, self.records = TickList("Sheets"), TickList("Lists of posts")
+        self._choices = {
+            "encoding": self.encoding,
+            "date_order": self.date_order,
+            "offsets": self.offsets,
+            "quotes": self.quotes,
+        }
         self._mapping = QFormLayout()
         self._mapping_box = frame(
             column(label("Labels outside the codebook", "heading"), self._mapping)
         )
         self._mapping_box.hide()
-        self.table, self.status = TextTable("Preview", stretch=-1), label(role="muted", wrap=True)
+        self.table = TextTable("Preview", stretch=-1)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.add(
-            row(
-                self._controls(len(sheets) > 1), column(self.table, self.status), spacing=14, grow=1
-            )
-        )
+        self.status, self.left = label(role="muted", wrap=True), label(wrap=True)
+        account = scrolling(column(self.left, self.status, STRETCH, margin=8))
+        account.setFixedHeight(150)
+        self.add(row(self._controls(), column(self.table, account), spacing=14, grow=1))
+        self.buttons.insertWidget(0, button("Use saved choices…", self._load_choices))
+        self.buttons.insertWidget(1, button("Save choices…", self._save_choices))
+        self.buttons.insertWidget(2, button("Guess afresh", self._forget_choices))
 
         self.previewer = Background(self)
         self.previewer.finished.connect(self._show)
         self.previewer.failed.connect(self.say)
-        for role, choice in self.roles.items():
-            choice.activated.connect(partial(self._choose_column, role))
-        for choice in (self.encoding, self.date_order, self.offsets):
-            choice.activated.connect(self.refresh)
-        self.header.clicked.connect(self._header_changed)
-        self.as_authors.clicked.connect(self._sheet_authors_chosen)
-        self.sheets.itemChanged.connect(self.refresh)
+        self._connect()
         self.attempt = self._run_import
-        self.refresh()
+        self._change()
 
-    def _sheet_list(self, sheets: Sequence[str]) -> QListWidget:
-        listing = QListWidget()
-        listing.setAccessibleName("Sheets")
-        listing.setFixedHeight(92)
-        for name in sheets:
-            QListWidgetItem(name, listing).setCheckState(Qt.CheckState.Checked)
-        return listing
-
-    def _controls(self, has_sheets: bool) -> QWidget:
+    def _controls(self) -> QWidget:
         self._form = form = QFormLayout(verticalSpacing=4)
+        self._lists = frame(column(label("Lists of posts", "heading"), self.records))
+        form.addRow(self._lists)
         form.addRow(label("Columns", "heading"))
         for role, choice in self.roles.items():
             form.addRow(role.capitalize(), choice)
         sheets = frame(column(label("Sheets", "heading"), self.sheets, self.as_authors))
         form.addRow(sheets)
         form.addRow(label("Reading", "heading"))
-        for widget in (self.rater, self.encoding, self.date_order, self.offsets):
+        for widget in (self.rater, *self._choices.values()):
             form.addRow(widget.accessibleName(), widget)
         form.addRow(self.header)
+        form.addRow(self.new_versions)
+        kind = Path(self._input.name).suffix.lower()
+        form.setRowVisible(self._lists, False)
         form.setRowVisible(self.offsets, False)
-        form.setRowVisible(sheets, has_sheets)
+        form.setRowVisible(sheets, len(self._sheet_names) > 1)
+        form.setRowVisible(self.quotes, kind in _DELIMITED)
+        form.setRowVisible(self.header, kind in _TABLES)
         layout = column(self._mapping_box, form, STRETCH)
         layout.setContentsMargins(0, 0, 8, 0)
         area = scrolling(layout)
         area.setFixedWidth(350)
         return area
 
-    def _ticked_sheets(self) -> tuple[str, ...]:
-        items = map(self.sheets.item, range(self.sheets.count()))
-        return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
-
-    def options(self) -> ReadOptions:
-        ticked = self._ticked_sheets()
-        return ReadOptions(
-            encoding=self.encoding.value,
-            columns=dict(self._columns),
-            label_map={
-                raw: c.value for raw, c in self.label_choices.items() if c.value is not None
-            },
-            sheets=() if len(ticked) == self.sheets.count() else ticked,
-            sheet_authors=self._sheet_authors,
-            header=self.header.isChecked(),
-            date_order=self.date_order.value,
-            offsets=self.offsets.value,
-            codebook=self._input.options.codebook,
+    def _connect(self) -> None:
+        for role, choice in self.roles.items():
+            choice.activated.connect(partial(self._choose_column, role))
+        for name, choice in self._choices.items():
+            choice.activated.connect(lambda _, n=name, c=choice: self._change(**{n: c.value}))
+        self.header.clicked.connect(lambda on: self._change(header=on, columns={}))
+        self.new_versions.clicked.connect(lambda on: self._change(new_versions=on))
+        self.as_authors.clicked.connect(lambda on: self._change(sheet_authors=on))
+        self.sheets.itemChanged.connect(lambda: self._change(sheets=self.sheets.ticked))
+        self.records.itemChanged.connect(
+            lambda: self._change(records=self.records.ticked, columns={})
         )
 
-    def refresh(self) -> None:
+    def options(self) -> ReadOptions:
+        return self._options
+
+    def _change(self, **chosen: Any) -> None:
+        self._options = options = replace(self._options, **chosen)
+        for name, choice in self._choices.items():
+            choice.choose(getattr(options, name))
+        self.header.setChecked(options.header)
+        self.new_versions.setChecked(options.new_versions)
+        self._offer_mapping(options.label_map)
         self.accept_button.setEnabled(False)
-        self.status.setText("Reading…")
-        self.previewer.request(partial(preview, self._input.using(self.options())))
+        show_text(self.status, "Reading…")
+        self.previewer.request(partial(preview, self._input.using(options)))
 
     def _choose_column(self, role: str, _: int = 0) -> None:
-        chosen = self.roles[role].value
-        self._columns = {
-            other: name for other, name in self._columns.items() if name != chosen or not name
-        }
-        self._columns[role] = chosen
-        self.refresh()
+        name = self.roles[role].value
+        kept = {other: n for other, n in self._options.columns.items() if n != name or not n}
+        self._change(columns=kept | {role: name})
 
-    def _header_changed(self) -> None:
-        self._columns = {}
-        self.refresh()
+    def _map_label(self, raw: str, _: int = 0) -> None:
+        mapped = {**self._options.label_map, raw: self.label_choices[raw].value}
+        self._change(label_map={key: name for key, name in mapped.items() if name is not None})
 
-    def _sheet_authors_chosen(self) -> None:
-        self._sheet_authors = self.as_authors.isChecked()
-        self.refresh()
+    def _forget_choices(self) -> None:
+        self._options = ReadOptions(codebook=self._options.codebook)
+        self._change()
+
+    def _load_choices(self) -> None:
+        if path := choose_file(self, "Saved choices", _CHOICE_FILES):
+            with self._saying_faults():
+                self._options = load_choices(path, ReadOptions(codebook=self._options.codebook))
+                self._change()
+
+    def _save_choices(self) -> None:
+        suggested = Path.home() / "choices.json"
+        if path := choose_target(self, "Save these choices", suggested, _CHOICE_FILES):
+            with self._saying_faults():
+                save_choices(self._options, path)
+
+    @contextmanager
+    def _saying_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except TridentError as error:
+            self.say(str(error))
 
     def _show(self, seen: Preview) -> None:
+        self._seen, noted = seen, seen.account.names
         for role, choice in self.roles.items():
             offered = [("(none)", ""), *((one_line(name, 40), name) for name in seen.columns)]
             choice.offer(offered, seen.roles.get(role, ""))
+        self._show_parts(noted)
         self.as_authors.setChecked(seen.sheets_are_authors)
-        self._form.setRowVisible(self.offsets, "classes" in seen.columns)
-        self._form.setRowVisible(self.header, Path(self._input.name).suffix.lower() not in _KEYED)
-        self._offer_mapping(seen.unknown_labels)
+        self._form.setRowVisible(self.offsets, doccano.TITLE in noted.get(Heading.TOOL, ()))
+        self._offer_mapping([*seen.unknown_labels, *noted.get(Heading.RATINGS, ())])
         self._fill_table(seen)
         scope = "" if seen.whole_file else "The import reads the whole file. Of its first rows, "
         status = f"{scope}{counted(len(seen.records), 'post')} can be read."
@@ -194,16 +255,28 @@ class ImportDialog(Dialog):
             status += (
                 f" {counted(len(seen.problems), 'row')} cannot. The first is {seen.problems[0]}."
             )
-        none_ticked = self.sheets.count() > 0 and not self._ticked_sheets()
-        fault = "Tick at least one sheet." if none_ticked else _without_flags(seen.fault)
-        show_text(self.status, "" if fault else _without_flags(status))
-        self.say(fault)
-        self.accept_button.setEnabled(bool(seen.records) and not fault)
+        taken = "\n".join([status, *seen.account.taken()])
+        show_text(self.status, "" if seen.fault else _without_flags(taken))
+        show_text(self.left, _without_flags("\n".join(seen.account.left())))
+        self.say(seen.fault)
+        self.accept_button.setEnabled(bool(seen.records) and not seen.fault)
+
+    def _show_parts(self, noted: Mapping[Heading, list[str]]) -> None:
+        """With nothing ticked, the reader's own guess is ticked again."""
+        sheets = set(self._sheet_names) - set(noted.get(Heading.OTHER_SHEETS, ()))
+        self.sheets.offer(self._sheet_names, self._options.sheets or sheets)
+        guessed = noted.get(Heading.RECORDS, [TOP] if self._seen.cells else [])
+        lists = self._options.records or guessed
+        self.records.offer([*lists, *noted.get(Heading.OTHER_RECORDS, ())], lists)
+        self._form.setRowVisible(self._lists, self.records.count() > 1)
+
+    def _shown(self, text: str, length: int) -> str:
+        return counted(len(text.split()), "word") if self._hide_text else one_line(text, length)
 
     def _fill_table(self, seen: Preview) -> None:
         if seen.fault or not seen.records:
             rows = [
-                [one_line(str(cells.get(name, "")), 80) for name in seen.columns]
+                [self._shown(str(cells.get(name, "")), 80) for name in seen.columns]
                 for cells in seen.cells
             ]
             self.table.fill([one_line(name, 40) for name in seen.columns], rows, widest=260)
@@ -214,9 +287,7 @@ class ImportDialog(Dialog):
                 one_line(record.post.author or "", 20),
                 day(record.post.time) if record.post.time else "",
                 level_name(record.answer, ""),
-                counted(len(record.post.text.split()), "word")
-                if self._hide_text
-                else one_line(record.post.text),
+                self._shown(record.post.text, 140),
             ]
             for record in seen.records[:SHOWN_ROWS]
         ]
@@ -226,30 +297,39 @@ class ImportDialog(Dialog):
         targets = [
             ("Choose…", None),
             ("Drop this label", ""),
+            ("Evidence", EVIDENCE),
             *((name, name) for name in self._input.options.codebook.entries),
         ]
         for raw in labels:
             if raw not in self.label_choices and len(self.label_choices) < MAX_MAPPED_LABELS:
                 self.label_choices[raw] = choice = Choice(f"Map {one_line(raw, 30)} to", targets)
-                choice.activated.connect(self.refresh)
+                choice.activated.connect(partial(self._map_label, raw))
                 self._mapping.addRow(label(one_line(raw, 20)), choice)
                 self._mapping_box.show()
+        for raw, choice in self.label_choices.items():
+            choice.choose(self._options.label_map.get(raw))
 
     def _run_import(self) -> None:
-        given, rater = self._input.using(self.options()), self.rater.text().strip() or None
+        rater = self.rater.text().strip() or None
         try:
-            self.report = self._import(given, rater, False)
+            self.report = self._import(self._input.using(self._options), rater, False)
         except RowsRefusedError as refusal:
-            report = refusal.report
-            self._offer_mapping(
-                name.casefold() for p in report.problems for name in p.unknown_labels
-            )
-            rest = report.added + report.present
-            title = f"{counted(report.refused, 'row')} cannot be taken, so nothing is imported yet"
-            accept = f"Import the other {rest:,}" if rest else None
-            if not ProblemsDialog(self, title, report.problems, accept, "Go back").run():
-                raise CancelledError from None
-            self.report = self._import(given, rater, True)
+            skip = self._ask_how_to_go_on(refusal.report)
+            self.report = self._import(self._input.using(self._options), rater, skip)
+        unseen = self.report.account.names.keys() - self._seen.account.names.keys()
+        if lines := self.report.account.under(unseen - {Heading.PRESENT, Heading.ERASED}):
+            inform(self, "Further on in the file", *map(_without_flags, lines))
+
+    def _ask_how_to_go_on(self, report: ImportReport) -> bool:
+        """Whether to skip the refused rows. If all are edited posts, they can come in instead."""
+        self._offer_mapping(name.casefold() for p in report.problems for name in p.unknown_labels)
+        title = f"{counted(report.refused, 'row')} cannot be taken, so nothing is imported yet"
+        dialog = ProblemsDialog(self, title, report)
+        if not dialog.run():
+            raise CancelledError
+        if dialog.new_versions.isChecked():
+            self._options = replace(self._options, new_versions=True)
+        return not dialog.new_versions.isChecked()
 
     def say(self, fault: str) -> None:
         super().say(_without_flags(fault))
@@ -260,16 +340,28 @@ class ImportDialog(Dialog):
 
 
 class ProblemsDialog(Dialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        problems: Sequence[Problem],
-        accept: str | None,
-        reject: str | None,
-    ) -> None:
-        super().__init__(parent, title, accept, reject, width=820)
+    def __init__(self, parent: QWidget, title: str, report: ImportReport) -> None:
+        super().__init__(parent, title, "Import", "Go back", width=820)
+        self._report = report
         self.table = TextTable("Rows that cannot be taken", stretch=1)
-        self.table.fill(["Row", "Why"], [[p.place, _without_flags(p.reason)] for p in problems])
+        problems = [[each.place, _without_flags(each.reason)] for each in report.problems]
+        self.table.fill(["Row", "Why"], problems)
         self.table.setMinimumHeight(280)
-        self.add(self.table)
+        self.new_versions = QCheckBox("Add these edited posts as new versions, beside the old ones")
+        self.new_versions.toggled.connect(self._offer)
+        self.add(self.table, self.new_versions)
+        only_edits = report.edited == report.refused
+        self.new_versions.setVisible(only_edits)
+        if not report.few_refused and not only_edits:
+            self.add("That is much of the file. Go back, and check which columns were taken.")
+        self._offer(False)
+
+    def _offer(self, with_versions: bool) -> None:
+        report = self._report
+        self.accept_button.setText(
+            "Import all" if with_versions else f"Import only the other {report.taken:,}"
+        )
+        self.accept_button.setVisible(with_versions or report.taken > 0)
+        advised = with_versions or report.few_refused
+        self.accept_button.setDefault(advised)
+        self.reject_button.setDefault(not advised)

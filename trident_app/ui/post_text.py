@@ -1,9 +1,7 @@
 """A post's text, with marks on it, and a cover for reviewers who choose when to look."""
 
-import re
 from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import islice
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent, QTextBlockFormat, QTextCharFormat, QTextCursor
@@ -12,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QTextEdit
 from trident_app.ui import theme
 from trident_app.ui.controls import STRETCH, button, column, frame, label, row, show_text
 from trident_core.domain.labels import Span
+from trident_core.domain.searching import found_in, terms_of
 from trident_core.domain.text import trim, whole_words
 from trident_core.reports.shown_text import ShownText
 
@@ -86,11 +85,10 @@ class TextView(QTextEdit):
         self.setExtraSelections(selections)
 
     def show_found(self, query: str) -> None:
-        """Marks the words that start with a word of a search."""
-        if words := re.findall(r"\w+", query):
-            hits = re.finditer(rf"\b(?:{'|'.join(words)})\w*", self._text, re.IGNORECASE)
-            spans = (Span.of(self._text, *hit.span()) for hit in islice(hits, MAX_FOUND))
-            self._found = [(span, Mark.FOUND) for span in spans]
+        """Marks what a search finds in the post."""
+        if terms := terms_of(query):
+            hits = found_in(self._text, terms)[:MAX_FOUND]
+            self._found = [(Span.of(self._text, *hit), Mark.FOUND) for hit in hits]
             self.set_marks(self._marks)
         for span, _ in self._found[:1]:
             self.go_to(span)

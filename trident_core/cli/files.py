@@ -1,7 +1,7 @@
 """Commands that move posts: score, convert, import and export."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,12 +10,32 @@ from trident_core.cli.options import Format, Output, ProjectPath, open_project, 
 from trident_core.cli.output import progress_bar, say
 from trident_core.domain.errors import InputError
 from trident_core.domain.text import counted
+from trident_core.exchange.choices import save_choices
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.rows import ReadOptions
 from trident_core.exchange.writing import write_records
 
+if TYPE_CHECKING:
+    from trident_core.project.importing import ImportReport
+
 InputPath = Annotated[Path, typer.Argument(metavar="INPUT", help="A file or folder of posts.")]
+SaveChoices = Annotated[
+    Path | None,
+    typer.Option(
+        "--save-choices",
+        metavar="FILE",
+        help="If the command works, save these flags for --choices.",
+        rich_help_panel="Reading the input",
+    ),
+]
+
+
+def _keep(options: ReadOptions, path: Path | None, *in_use: Path) -> None:
+    if path and path.resolve() in map(Path.resolve, in_use):
+        raise InputError(f"The choices were not saved, since {path.name} holds posts.")
+    if path:
+        save_choices(options, path)
 
 
 def score(
@@ -33,6 +53,7 @@ def score(
     shards: Annotated[
         int, typer.Option(min=1, max=200, help="Cut the work into this many jobs.")
     ] = 1,
+    choices_file: SaveChoices = None,
 ) -> None:
     """Score posts, in input order. Run it again after an interruption and it goes on."""
     from trident_core.batch.scoring import ScoringTask, score_file
@@ -50,17 +71,24 @@ def score(
         )
     for note in outcome.notes:
         say(note)
+    _keep(options, choices_file, source, output)
 
 
 def convert(
-    source: InputPath, output: Output, options: ReadOptions, format_name: Format = None
+    source: InputPath,
+    output: Output,
+    options: ReadOptions,
+    format_name: Format = None,
+    choices_file: SaveChoices = None,
 ) -> None:
     """Rewrite posts and labels in another format."""
     if output.resolve() == source.resolve():
         raise InputError(f"{output.name} is the input. Choose another name for the output.")
-    notes = write_records(Input.of_file(source, options).records, output, format_name)
-    for note in (f"Wrote {output}.", *notes):
+    given = Input.of_file(source, options)
+    notes = write_records(given.records, output, format_name)
+    for note in (f"Wrote {output}.", *given.account.lines(), *notes):
         say(note)
+    _keep(options, choices_file, source, output)
 
 
 def import_(
@@ -73,6 +101,10 @@ def import_(
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="Take the rows that can be taken.")
     ] = False,
+    new_versions: Annotated[
+        bool, typer.Option("--new-versions", help="Add an edited post beside its earlier text.")
+    ] = False,
+    choices_file: SaveChoices = None,
 ) -> None:
     """Add posts and labels to a project, making it if it is new."""
     from trident_core.project.importing import RowsRefusedError, import_posts
@@ -87,6 +119,7 @@ def import_(
                 user_name(),
                 rater=rater,
                 skip_bad_rows=skip_bad_rows,
+                new_versions=new_versions,
                 progress=progress,
             )
     except BaseException as error:
@@ -94,15 +127,24 @@ def import_(
             path.unlink()
         if not isinstance(error, RowsRefusedError):
             raise
-        for problem in error.report.problems:
-            say(f"{file.name}, {problem}.")
-        raise InputError(
-            f"Nothing was imported. Rows that cannot be taken: {error.report.refused:,}. "
+        report = error.report
+        _say_report(file, report)
+        remedy = (
             "Mend them, or take the others with --skip-bad-rows."
+            if report.few_refused
+            else "That is much of the file, so check their causes and the columns that were taken."
+        )
+        raise InputError(
+            f"Nothing was imported. Rows that cannot be taken: {report.refused:,}. {remedy}"
         ) from None
-    for problem in report.problems:
-        say(f"{file.name}, {problem}.")
+    _say_report(file, report)
     print(report)
+    _keep(options, choices_file, file)
+
+
+def _say_report(file: Path, report: "ImportReport") -> None:
+    for line in (*(f"{file.name}, {each}." for each in report.problems), *report.account.lines()):
+        say(line)
 
 
 def export(
@@ -119,7 +161,7 @@ def export(
         bool, typer.Option("--no-text", help="Leave out posts, phrases and notes.")
     ] = False,
     pseudonymise: Annotated[
-        bool, typer.Option("--pseudonymise", help="Replace authors' names.")
+        bool, typer.Option("--pseudonymise", help="Replace authors' names, and ids that tell them.")
     ] = False,
     mask: Annotated[
         bool, typer.Option("--mask", help="Mask e-mail, phone numbers, links, handles.")

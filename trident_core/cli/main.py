@@ -48,8 +48,11 @@ def _top(
 
 def main(arguments: list[str] | None = None) -> None:
     multiprocessing.freeze_support()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a pipe may not take every character of a name
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe the local code page, which cannot spell every name.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(arguments, prog_name="trident")
     except Exception as error:

@@ -13,6 +13,7 @@ import typer
 
 from trident_core.batch.runners import Runner
 from trident_core.domain.errors import InputError, PassphraseError
+from trident_core.exchange.choices import load_choices
 from trident_core.exchange.rows import ReadOptions
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def reading(
         _flag(
             "--column",
             "Roles: text, title, id, author, time, position, level, timing, evidence, factors. "
-            "ROLE= means none.",
+            "ROLE= means none. NAME can be a dotted path, as in author=user.name.",
             metavar="ROLE=NAME",
         ),
     ] = None,
@@ -75,10 +76,22 @@ def reading(
     offsets: Annotated[
         Literal["code-points", "utf-16"] | None, _flag("--offsets", "What doccano's offsets count.")
     ] = None,
+    records: Annotated[
+        list[str] | None,
+        _flag(
+            "--records", "The list of posts in nested JSON, such as data.messages.", metavar="PATH"
+        ),
+    ] = None,
+    quotes: Annotated[
+        bool | None, _flag("--quotes/--no-quotes", "Whether quotation marks enclose cells.")
+    ] = None,
+    choices: Annotated[
+        Path | None, _flag("--choices", "Start from choices that were saved.", metavar="FILE")
+    ] = None,
 ) -> ReadOptions:
     columns = {role.lower(): name for role, name in _pairs(column, "--column").items()}
     mapped, sheets = _pairs(label_map, "--map"), tuple(sheet or ())
-    return ReadOptions(
+    flagged = ReadOptions(
         input_format,
         encoding,
         columns,
@@ -88,7 +101,10 @@ def reading(
         not no_header,
         date_order,
         offsets,
+        records=tuple(records or ()),
+        quotes=quotes,
     )
+    return load_choices(choices, flagged) if choices else flagged
 
 
 def running(

@@ -2,37 +2,46 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from itertools import islice
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from trident_core.domain.errors import InputError
+from trident_core.domain.files import why_denied
 from trident_core.domain.posts import Record
+from trident_core.exchange.account import Account, Heading, Note
 from trident_core.exchange.formats.registry import reader_for
-from trident_core.exchange.rows import Problem, ReadOptions, Row, RowError
-from trident_core.exchange.tables.columns import guess_roles
+from trident_core.exchange.formats.tools import translated
+from trident_core.exchange.repeats import Repeats
+from trident_core.exchange.rows import Problem, Purpose, ReadOptions, Row, RowError, Rows
+from trident_core.exchange.tables.columns import ROLES
 from trident_core.exchange.tables.dates import order_shown_by
-from trident_core.exchange.tables.parsing import NO_TEXT, Purpose, RowParser
-from trident_core.exchange.tables.shared_names import holds_timings
+from trident_core.exchange.tables.layouts import CHOOSE_TEXT, Layouts
+from trident_core.exchange.tables.parsing import RowParser
 
-TIMING_SAMPLE_ROWS = 2_000
-RowReader = Callable[[ReadOptions], Iterator[Row]]
+SAMPLE_ROWS = 2_000
+RowReader = Callable[[ReadOptions], Rows]
+Entry = tuple[str, Record] | Problem
 
 
 class Input:
-    """Something to read records from, as often as is needed."""
+    """Something to read records from, as often as is needed.
+
+    `account` says what the last whole reading took and left.
+    """
 
     def __init__(self, name: str, rows: RowReader, options: ReadOptions | None = None) -> None:
         self.name = name
         self.options = options or ReadOptions()
+        self.account = Account()
         self._rows = rows
 
     @classmethod
     def of_file(cls, path: Path, options: ReadOptions | None = None) -> "Input":
-        def rows(options: ReadOptions) -> Iterator[Row]:
+        def rows(options: ReadOptions) -> Rows:
             path.stat()
-            return reader_for(path, options.format)(path, options)
+            return translated(reader_for(path, options.format)(path, options), options)
 
         return cls(path.name, rows, options)
 
@@ -47,75 +56,90 @@ class Input:
         return Input(self.name, self._rows, options)
 
     def rows(self) -> Iterator[Row]:
-        try:
-            yield from self._rows(self.options)
-        except OSError as error:
-            raise InputError(f"{self.name}: {error.strerror or 'it cannot be read'}.") from None
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}.") from None
+        with self._faults_named():
+            yield from self._noting(Account())
 
     def entries(
-        self, purpose: Purpose = Purpose.EVERYTHING
-    ) -> Iterator[tuple[str, Record] | Problem]:
-        """Each row's place and record, or why it cannot be taken. A fault of the file raises."""
-        try:
-            parser = RowParser(
-                self.options, purpose, lambda: self._date_order, lambda: self.has_timings
-            )
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}.") from None
-        missing = {role for role, column in self.options.columns.items() if column}
-        count = 0
-        for count, row in enumerate(self.rows(), 1):
-            if count == 1 and not row.fault and not parser.has_text(row):
-                raise InputError(f"{self.name}, {row.place}: {NO_TEXT}.")
-            if missing:
-                missing -= set(parser.layout(tuple(row.cells)).roles)
-            try:
-                yield row.place, parser.parse(row)
-            except RowError as error:
-                yield Problem(row.place, str(error), error.unknown_labels)
-        if not count:
-            raise InputError(f"{self.name}: it holds no posts.")
-        if "timing" in missing and not self.has_timings:
-            raise InputError(
-                f"{self.name}: its column {self.options.columns['timing']} does not hold "
-                "timings, which are now, current, past or none."
-            )
-        if missing:
-            raise InputError(
-                f"{self.name}: it has no column called {self.options.columns[min(missing)]}."
-            )
+        self,
+        purpose: Purpose = Purpose.EVERYTHING,
+        distinct: bool = False,
+        account: Account | None = None,
+    ) -> Iterator[Entry]:
+        """Each row's place and record, or why it cannot be taken. A fault of the file raises.
+
+        With `distinct`, rows that share an id must say the same. `account` fills as they are read.
+        """
+        account = account or Account()
+        with self._faults_named():
+            yield from self._entries(purpose, distinct, account)
+        self.account = account
 
     def records(self, purpose: Purpose = Purpose.EVERYTHING) -> Iterator[Record]:
         """Stops at the first row that cannot be taken."""
-        return (record for _, record in self._checked(purpose))
+        return self._checked(self.entries(purpose))
 
     def by_id(self, purpose: Purpose = Purpose.LABELS) -> dict[str, Record]:
-        found: dict[str, Record] = {}
-        for place, record in self._checked(purpose):
-            if found.setdefault(record.post.id, record) != record:
-                raise InputError(f"{self.name}, {place}: an earlier row has the same id.")
-        return found
+        return {each.post.id: each for each in self._checked(self.entries(purpose, distinct=True))}
 
-    def _checked(self, purpose: Purpose) -> Iterator[tuple[str, Record]]:
-        for entry in self.entries(purpose):
+    def _checked(self, entries: Iterator[Entry]) -> Iterator[Record]:
+        for entry in entries:
             if isinstance(entry, Problem):
                 raise InputError(f"{self.name}, {entry}.")
-            yield entry
+            yield entry[1]
 
-    @cached_property
-    def _date_order(self) -> str | None:
-        if self.options.date_order:
-            return self.options.date_order
-        return order_shown_by(self._column("time"))
+    @contextmanager
+    def _faults_named(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"{self.name}: {why_denied(error)}.") from None
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}.") from None
 
-    @cached_property
-    def has_timings(self) -> bool:
-        return holds_timings(islice(self._column("timing"), TIMING_SAMPLE_ROWS))
+    def _noting(self, account: Account) -> Iterator[Row]:
+        for row in self._rows(self.options):
+            if isinstance(row, Note):
+                account.note(row.heading, row.name)
+            else:
+                yield row
 
-    def _column(self, role: str) -> Iterator[Any]:
-        """The role's cells, from the rows that have its column."""
-        for row in self.rows():
-            if column := guess_roles(list(row.cells), self.options.columns).get(role):
-                yield row.cells[column]
+    def _entries(self, purpose: Purpose, distinct: bool, account: Account) -> Iterator[Entry]:
+        rows = self._noting(account)
+        if not (first := list(islice(rows, SAMPLE_ROWS))):
+            raise InputError(" ".join(["it holds no posts.", *account.left()]).removesuffix("."))
+        layouts = Layouts(self.options, purpose, first)
+        layouts.check()
+        parser = RowParser(
+            self.options, purpose, cache(partial(self._date_order, layouts)), account
+        )
+        repeats = Repeats(account, distinct, self.options.new_versions)
+        last = None
+        for row in chain(first, rows):
+            layout, fields = layouts.of(row)
+            if row.optional and not row.fault and not layouts.has_text(layout):
+                account.note(Heading.NO_TEXT, row.place)
+                continue
+            account.rows += 1
+            if layout is not last:
+                for role in filter(layout.roles.__contains__, ROLES):
+                    account.took(role, layout.roles[role])
+                last = layout
+            for role in row.implied.keys() - layout.roles.keys():
+                account.took(role, "the sheet")
+            try:
+                if row.fault or not layouts.has_text(layout):
+                    raise RowError(row.fault or f"it has no text column. {CHOOSE_TEXT}")
+                record = parser.parse(row, layout, fields)
+                repeats.check(row.place, record)
+            except RowError as error:
+                yield Problem(row.place, str(error), error.unknown_labels)
+            else:
+                yield row.place, record
+        for role, column in self.options.columns.items():
+            if column and account.columns and role not in account.columns:
+                raise InputError(f"it has no column called {column}")
+
+    def _date_order(self, layouts: Layouts) -> str | None:
+        found = map(layouts.of, self._noting(Account()))
+        times = (fields[layout.roles["time"]] for layout, fields in found if "time" in layout.roles)
+        return self.options.date_order or order_shown_by(times)

@@ -36,7 +36,8 @@ COLUMN_ORDER = (
 _RESERVED = {
     name_key(name)
     for name in (*_FIRST, *columns.LABEL_DETAILS, *columns.MODEL_COLUMNS, "probabilities")
-} - {"position", "classes", "timing"}
+} - {"position", "timing"}
+_RESERVED |= set(columns.NAMES["title"]) - {"subject"}  # or reading would join them to the text
 
 
 def to_json(value: Any) -> str:

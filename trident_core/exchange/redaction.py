@@ -6,26 +6,48 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from trident_core.domain.labels import Labels, Prediction, Span
-from trident_core.domain.posts import Record
+from trident_core.domain.posts import Post, Record
+from trident_core.exchange.ids import FILE_NAME, FROM_A_FILE, stem_of_made
 from trident_core.exchange.native import WITHHELD
 
 MASK = "█"
+AUTHOR_MARK, POST_MARK = "author-", "post-"
+_NAME = r"(?:[\w-]|\\_)"  # Reddit writes an underscore as \_
+_GAP = r"(?:[^\S\n\r]|[()./\-\u00ad\u00b7\u200b\u2010-\u2015\u2060\u2212\uff0d])"
+_ENDINGS = (
+    "com|org|net|edu|gov|mil|info|biz|io|gg|ly|co|app|dev|xyz|blog|social|online|site|tv|fm|ai|cc|"
+    "uk|ca|au|nz|ie|za|de|fr|es|nl|se|dk|fi|pl|pt|br|ru|jp|cn|kr|ch|eu|cz|gr|hu|ro|tr|ua|mx|ph|sg"
+)
+# With a capital, these start a sentence that has no space after the last one's full stop.
+_WORD_ENDINGS = "me|us|in|it|is|to|be|no|at|link|page|chat|club|shop|life|live"
 _CONTACT = re.compile(
     r"(?:https?://|www\.)\S+"
-    r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
-    r"|(?<![\w.-])(?:[\w-]{1,63}\.){1,5}(?:com|org|net|edu|gov|io|gg|ly|co\.uk)\b(?:/\S*)?"
-    r"|(?<![\w.-])[\w-]{1,63}\.[a-z]{2}/\S+"
-    r"|(?<!\w)(?:@|/?u/|/user/)[\w-]+(?:\.[\w-]+)*"
-    r"|(?<!\w)\w{2,32}#\d{4}\b"
-    r"|(?<![\w+])(?!\d{4}-\d\d-\d\d\b|\d\d?[.-]\d\d?[.-]\d{4}\b)[+(]{0,2}\d(?:[ "
-    r"().-]{0,2}\d){6,14}(?!\d)",
+    rf"|(?<![\w.+-])(?:[\w.+-]|\\_){{1,64}}@{_NAME}+(?:\.{_NAME}+)+"
+    rf"|(?<![\w-])(?:{_NAME}{{1,63}}\.){{1,5}}"
+    rf"(?:[a-z]{{2,12}}/\S+|(?:{_ENDINGS}|(?-i:{_WORD_ENDINGS}))\b(?!['’])/?)"
+    rf"|(?<!\w)(?:@|/?u\\?/|/user/){_NAME}+(?:[.@]{_NAME}+)*"
+    rf"|(?<!\w){_NAME}{{2,32}}#\d{{4}}\b"
+    r"|(?P<date>\b(?:\d{4}([./-])\d\d\2\d\d|\d\d?([./-])\d\d?\3(?:19|20)\d\d)\b(?![./-]\d))"
+    rf"|(?<![\w+])[+(]{{0,2}}\d(?:{_GAP}{{0,3}}\d){{6,14}}(?!\d)",
     re.IGNORECASE,
 )
 
 
+def pseudonym(mark: str, name: str, key: bytes) -> str:
+    digits = 12 if mark == AUTHOR_MARK else 16
+    return mark + hmac.digest(key, name.encode(), "sha256").hex()[:digits]
+
+
+def _id_tells_author(post: Post) -> bool:
+    """We made it from the author or from a file's name, or it is a path or holds their name."""
+    post_id, author = post.id.casefold(), (post.author or "").casefold()
+    named = author in (post_id if len(author) > 3 else re.findall(r"[^\W_]+", post_id))
+    return bool(named or stem_of_made(post.id) or FILE_NAME in post.extra or "/" in post.id)
+
+
 def mask_contacts(text: str) -> str:
     """One mark for each character, so that every offset stays right."""
-    return _CONTACT.sub(lambda match: MASK * len(match[0]), text)
+    return _CONTACT.sub(lambda match: match["date"] or MASK * len(match[0]), text)
 
 
 @dataclass(frozen=True)
@@ -42,9 +64,10 @@ class Redaction:
             return record
         post = record.post
         text = self._text(post.text)
-        author = post.author
-        if self.pseudonymise and author:
-            author = f"author-{hmac.digest(key, author.encode(), 'sha256').hex()[:12]}"
+        if self.pseudonymise:
+            post_id = pseudonym(POST_MARK, post.id, key) if _id_tells_author(post) else post.id
+            author = post.author and pseudonym(AUTHOR_MARK, post.author, key)
+            post = replace(post, id=post_id, author=author)
 
         def span(old: Span) -> Span:
             return replace(
@@ -56,10 +79,11 @@ class Redaction:
         withholds = any(self._text(words) != words for words in (post.text, *notes))
 
         def keyed(uid: str) -> str:
-            return hmac.digest(key, uid.encode(), "sha256").hex()[:32] if uid and withholds else uid
+            tells = withholds or (post.id != record.post.id and uid.startswith(FROM_A_FILE))
+            return hmac.digest(key, uid.encode(), "sha256").hex()[:32] if uid and tells else uid
 
         return Record(
-            replace(post, text=WITHHELD if self.omit_text else text, author=author, extra={}),
+            replace(post, text=WITHHELD if self.omit_text else text, extra={}),
             _map_spans(record.labels, span),
             record.prediction and _map_prediction(record.prediction, span),
             tuple(

@@ -36,6 +36,11 @@ def _seal(post_id: str, annotation: Annotation) -> tuple[str, str]:
     return post, content
 
 
+def each_once(annotations: Sequence[Annotation]) -> list[Annotation]:
+    """A row shows what stands, which may mix two decisions. The annotation itself then follows."""
+    return list({each.uid or n: each for n, each in enumerate(annotations)}.values())
+
+
 def review_fields(post_id: str, annotation: Annotation) -> dict[str, Any]:
     """A draft's labels go under `draft`, so that nothing takes them for a decision."""
     labels = annotation.labels.to_json()

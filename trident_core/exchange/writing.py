@@ -1,13 +1,12 @@
 """Writes records in any format, whole or not at all."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from trident_core.domain.codebook import BUILT_IN, Codebook
-from trident_core.domain.errors import InputError, TridentError
-from trident_core.domain.files import refuse_project, replacing
+from trident_core.domain.errors import InputError
+from trident_core.domain.files import PRIVATE_FOLDER, drafting, refuse_project, replacing
 from trident_core.exchange.formats import label_studio
 from trident_core.exchange.formats.registry import WRITABLE
 from trident_core.exchange.rows import Output, Records
@@ -47,16 +46,10 @@ def _write_folder(write: Callable[[Output], list[str]], output: Output) -> list[
     path = output.path
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise InputError(f"{path.name} exists already. Choose a new or empty folder.")
-    draft = path.with_name(f".{path.name}.writing")
-    try:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(mode=0o700)
+    with drafting(path) as draft:
+        draft.mkdir(mode=PRIVATE_FOLDER)
         notes = write(replace(output, path=draft))
         if path.exists():
             path.rmdir()
         draft.rename(path)
-    except OSError as error:
-        raise TridentError(f"{path.name} could not be written: {error.strerror}.") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return notes

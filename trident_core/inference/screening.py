@@ -7,10 +7,13 @@ from functools import cache
 from typing import Any
 
 from trident_core.domain.posts import MAX_POST_CHARACTERS
+from trident_core.domain.removal import is_notice
 from trident_core.domain.text import sentences
 
 EMPTY = "The post is empty."
 NO_WORDS = "The post has no words for the model to read."
+REMOVED = "The post was removed, and only the platform's notice is left."
+PARTLY_REMOVED = "The post's body was removed, and what is left is too little to go by."
 FOREIGN = "The post does not seem to be in English, the only language that the model reads."
 PARTLY_FOREIGN = (
     "Part of the post does not seem to be in English, the only language that the model reads."
@@ -20,6 +23,8 @@ GARBLED = "Much of the post is run together or garbled, so the model cannot read
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LINK = re.compile(r"https?://\S+|www\.\S+")
+# An address is no word, and neither is the code of an invisible character.
+_NO_WORD = re.compile(rf"{_LINK.pattern}|&(?:amp;)?(?:#x200B|#8203|nbsp|amp|lt|gt);", re.I)
 # Tokenizers give up on a word of over 100 characters.
 _ENDLESS_WORD = re.compile(r"[^\W_]{101,}")
 # Common in English posts and rare in other languages. Language detectors misjudge slang,
@@ -34,7 +39,17 @@ someone something sorry still suicidal tbh than thank thanks that the their them
 things think this thoughts time tired today tomorrow tonight too unalive very wanna want were what
 when where who why wish with work would yeah yes you your
 """
-_ENGLISH = frozenset(_ENGLISH_WORDS.split())
+_SHORT_POST_WORDS = (
+    "finna gona goodbye gotta guess guys hafta imma lemme pls plz shud tryna until wana"
+)
+_ENGLISH = frozenset(f"{_ENGLISH_WORDS} {_SHORT_POST_WORDS}".split())
+# Short words that other languages have too. They count only where there is no other kind.
+_SHARED_WORDS = """
+a all am an as at attempt be bye die do done end fr go gon gone he i if in is let man me mean must
+no of off oh ok on or real so soon suicide to u up us wan was we will
+"""
+_SHARED = _ENGLISH | frozenset(_SHARED_WORDS.split())
+_STRETCHED = re.compile(r"(.)\1{2,}")
 # English-based creoles, and the detector's class for text in no language.
 _LIKE_ENGLISH = frozenset({"en", "pcm", "sco", "zxx"})
 _OFTEN_MET = frozenset({"de", "es", "fr", "it", "nl", "pt"})
@@ -59,6 +74,8 @@ def _is_foreign(text: str, margin: float) -> bool:
         return True
     if len(letters) < 7 or sum(word in _ENGLISH for word in words) >= 0.15 * len(words):
         return False
+    if all(_STRETCHED.sub(r"\1", word) in _SHARED for word in words):
+        return False
     with _loading:
         ranking = dict(_detector().rank(text))
     rival = max(ranking.keys() - _LIKE_ENGLISH, key=ranking.__getitem__)
@@ -72,8 +89,10 @@ def why_unreadable(text: str) -> str | None:
         return TOO_LONG
     if not text.strip():
         return EMPTY
-    if not any(map(str.isalnum, text)):
+    if not any(map(str.isalnum, _NO_WORD.sub("", text))):
         return NO_WORDS
+    if is_notice(text):
+        return REMOVED
     if _is_foreign(text, margin=POST_MARGIN):
         return FOREIGN
     if sum(map(len, _ENDLESS_WORD.findall(text))) > len(text) / 2:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from trident_core.domain.annotations import GOLD, Annotation, Status, check_rater_name
 from trident_core.domain.posts import Record
 from trident_core.domain.standing import Annotations
+from trident_core.exchange.ids import FROM_A_FILE
 from trident_core.exchange.native import to_json
-
-FROM_A_FILE = "file-"  # starts the id of an annotation that was not made in the app
+from trident_core.exchange.reviews import each_once
 
 
 def admit(record: Record, rater: str | None, known: Sequence[Annotation]) -> list[Annotation]:
@@ -30,8 +30,7 @@ def admit(record: Record, rater: str | None, known: Sequence[Annotation]) -> lis
 
 
 def _offered(record: Record, rater: str | None, known: Sequence[Annotation]) -> list[Annotation]:
-    # A row shows what stands, which may mix two decisions. The annotation itself then follows.
-    listed = {each.uid or n: each for n, each in enumerate(record.annotations)}.values()
+    listed = each_once(record.annotations)
     gold = [each for each in listed if each.source == GOLD]
     people: list[Annotation] = []
     for each in listed:
@@ -81,9 +80,10 @@ def _linked(given: Annotation, known: Sequence[Annotation]) -> Annotation | None
     if not own:
         return given
     history = Annotations(known)
-    heads = history.heads_of(given.source) + history.finished_of(given.source)
+    latest = history.heads_of(given.source)
+    heads = latest + history.finished_of(given.source)
     current = history.labels_of(given.source)
-    if any(_same(given, each) for each in history.heads_of(given.source)):
+    if any(_same(given, each) for each in latest):
         return None
     if current and _same(given, current):
         return None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,18 +15,26 @@ from trident_core.domain.errors import InputError
 from trident_core.domain.followups import Action, ActionKind
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import VERSION_MARK, Post, Record, now
+from trident_core.exchange.account import Account, Heading
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import to_json
+from trident_core.exchange.redaction import POST_MARK, pseudonym
 from trident_core.exchange.rows import Problem
+from trident_core.exchange.tables.cells import is_missing
 from trident_core.project import audit
 from trident_core.project.admitting import admit
+from trident_core.project.recognising import Recogniser
 from trident_core.project.storage import derived, rows, schema, search
 from trident_core.project.storage.schema import moment, stamp
 from trident_core.project.store import Project
 
 MAX_LISTED_PROBLEMS = 10_000
-CONFLICT = "a post with this id is already there, with other text. It was left as it is"
-EDITED = f"{CONFLICT}. An edited post can come in as a new version (--new-versions)"
+SAME_POST_WITHIN = timedelta(days=2)  # two copies of a post may differ in their time zone
+_TAKEN = "a post with this id is already there, with {}. It was left as it is. "
+CONFLICT = _TAKEN + "If this is another post, use no id column (--column id=)"
+EDITED = (
+    _TAKEN.format("other text") + "An edited post can come in as a new version (--new-versions)"
+)
 
 
 @dataclass
@@ -40,6 +48,16 @@ class ImportReport:
     predictions: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
+    account: Account = field(default_factory=Account)  # it can name authors, so no log gets it
+
+    @property
+    def taken(self) -> int:
+        return self.added + self.present
+
+    @property
+    def few_refused(self) -> bool:
+        """Otherwise the file is being misread, and skipping rows is no remedy."""
+        return self.refused < self.taken
 
     def refuse(self, problem: Problem) -> None:
         self.refused += 1
@@ -69,7 +87,8 @@ class RowsRefusedError(InputError):
 
 
 def erasure_marks(project: Project, post: Post) -> set[str]:
-    marks = {project.digest("post", post.id, post.text)}
+    names = post.id, pseudonym(POST_MARK, post.id, project.secret)
+    marks = {project.digest("post", name, post.text) for name in names}
     return marks | {project.digest("author", post.author)} if post.author else marks
 
 
@@ -77,10 +96,19 @@ class _Known(NamedTuple):
     key: int
     author: str | None
     text: str
+    time: int | None
 
     def edited_into(self, post: Post) -> bool:
         """Another author's post under the same id is a clash, and no edit."""
         return post.text != self.text and post.author in (self.author, None)
+
+    def clash_with(self, post: Post) -> str | None:
+        if post.author not in (self.author, None) and not is_missing(self.author):
+            return "another author"
+        if post.text != self.text:
+            return "other text"
+        apart = post.time and self.time and abs(post.time - moment(self.time))
+        return "another time" if apart and apart > SAME_POST_WITHIN else None
 
 
 class PostAdder:
@@ -113,15 +141,20 @@ class PostAdder:
                 known |= self._stored([post.id])
             if self._erased and self._erased & erasure_marks(self._project, post):
                 self._report.erased += 1
-            elif post.id in known and known[post.id].text == post.text:
+                self._report.account.note(Heading.ERASED, place)
+            elif post.id in known and (clash := known[post.id].clash_with(post)):
+                self._report.refuse(Problem(place, CONFLICT.format(clash)))
+            elif post.id in known:
                 key = known[post.id].key
                 self._report.present += 1
-            elif post.id in known or (post is not given and not self._new_versions):
-                self._report.edited += post is not given
-                self._report.refuse(Problem(place, CONFLICT if post is given else EDITED))
+                self._report.account.note(Heading.PRESENT, place)
+            elif post is not given and not self._new_versions:
+                self._report.edited += 1
+                self._report.refuse(Problem(place, EDITED))
             else:
                 key = self._last_key = self._last_key + 1
-                known[post.id], new[key] = _Known(key, post.author, post.text), post
+                time = stamp(post.time) if post.time else None
+                known[post.id], new[key] = _Known(key, post.author, post.text, time), post
                 self._report.versions += post is not given
             keys.append(key)
         if new:
@@ -130,7 +163,7 @@ class PostAdder:
 
     def _stored(self, ids: Sequence[str]) -> dict[str, _Known]:
         posts, texts = schema.posts.c, schema.texts.c
-        query = select(posts.id, posts.key, posts.author, texts.text).join(schema.texts)
+        query = select(posts.id, posts.key, posts.author, texts.text, posts.time).join(schema.texts)
         found = self._db.execute(query.where(posts.id.in_(ids)))
         return {name: _Known(*rest) for name, *rest in found}
 
@@ -240,19 +273,26 @@ def import_posts(
     if rater is not None:
         named = rater.casefold() != GOLD
         rater = as_known(check_rater_name(rater), project.reviewers()) if named else None
-    given = given.using(replace(given.options, codebook=project.codebook))
+    new_versions |= given.options.new_versions
+    given = given.using(
+        replace(given.options, codebook=project.codebook, new_versions=new_versions)
+    )
     report, done = ImportReport(), 0
     with project.writing() as db:
         adder = PostAdder(project, db, report, given.name, new_versions)
+        recogniser = Recogniser(db, project.secret)
         gold_time = _gold_time(db)
-        for chunk in rows.chunks(given.entries()):
+        for chunk in rows.chunks(given.entries(distinct=True, account=report.account)):
             placed = []
             for entry in chunk:
                 if isinstance(entry, Problem):
                     report.refuse(entry)
                 else:
                     placed.append(entry)
-            keys = adder.add([(place, record.post) for place, record in placed])
+            posts = recogniser.as_stored([record.post for _, record in placed])
+            keys = adder.add(
+                [(place, post) for (place, _), post in zip(placed, posts, strict=True)]
+            )
             keyed = [(key, record) for key, (_, record) in zip(keys, placed, strict=True) if key]
             _add_edits(db, keyed, rater, gold_time, project.codebook, report)
             _add_predictions(db, keyed, project.codebook, report)

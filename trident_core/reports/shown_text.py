@@ -6,10 +6,25 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 MAX_STACKED_MARKS = 6
+MAX_MARKS_IN_A_LINE = 4
 MAX_PARAGRAPH = 2_000
 _BREAKS = "\n\r\v\f\x85\u2028\u2029"
 _NOT_ORDINARY = re.compile("[^ -~\n’‘“”…]")
 _DROPPED = "\ufeff\ufdd0\ufdd1\ufffc"
+_JOINERS = "\u200c\u200d"
+
+
+def drawable(line: str) -> str:
+    """Without controls and towers of marks. Hindi and Thai write their vowels as marks."""
+    if line.isascii() and line.isprintable():
+        return line
+    kept, marks = [], 0
+    for character in line:
+        kind = unicodedata.category(character)
+        marks = marks + 1 if kind[0] == "M" or kind in ("Cc", "Cf") else 0
+        if marks <= MAX_MARKS_IN_A_LINE and (kind not in ("Cc", "Cf") or character in _JOINERS):
+            kept.append(character)
+    return "".join(kept)
 
 
 class ShownText:

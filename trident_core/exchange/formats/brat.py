@@ -10,14 +10,20 @@ from urllib.parse import quote
 from trident_core.domain.codebook import Codebook, Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels
-from trident_core.exchange.formats import marks
+from trident_core.exchange.account import Heading, Note
+from trident_core.exchange.formats import delimited, marks
+from trident_core.exchange.ids import FILE_NAME
 from trident_core.exchange.native import post_fields, to_json, with_extra
-from trident_core.exchange.rows import Output, ReadOptions, Row, RowError, read_whole
+from trident_core.exchange.rows import Output, ReadOptions, Row, RowError, Rows, read_whole
+from trident_core.exchange.tables.cells import portable
+from trident_core.exchange.tables.label_cells import EVIDENCE, MARKS, Marks
 
 # brat has no label for a whole document, so those hang on a span of this type.
 ANCHOR = "Post"
 _LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
-_SPAN = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\t(.*))?")
+_SPAN = re.compile(r"T\S*\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
+_OTHER_LINES = {"#": "notes", "R": "relations", "E": "events", "N": "references", "*": "relations"}
+_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # no file on Windows
 
 
 def _spans(line: str, text: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -40,38 +46,50 @@ def _spans(line: str, text: str) -> Iterator[tuple[str, dict[str, Any]]]:
     yield from ((match[1], {"start": start, "end": end}) for start, end in joined)
 
 
-def _cells(path: Path, name: str, options: ReadOptions) -> dict[str, Any]:
+def _cells(path: Path, place: Path, options: ReadOptions) -> dict[str, Any]:
+    named = {"id": place.with_suffix("").as_posix(), FILE_NAME: place.as_posix()}
     standoff, sidecar = path.with_suffix(".ann"), path.with_suffix(".json")
     if not standoff.exists():
-        return {"id": name, "text": read_whole(path, options.encoding)}
+        return named | {"text": read_whole(path, options.encoding)}
     # brat counts a byte-order mark as a character.
     text = read_whole(path, options.encoding or "utf-8")
     try:
-        kept = dict(json.loads(read_whole(sidecar, None))) if sidecar.exists() else {}
-    except (ValueError, TypeError, RecursionError):
+        kept = dict(portable(json.loads(read_whole(sidecar, None)))) if sidecar.exists() else {}
+        found = marks.with_leftovers(Marks(), kept.pop(marks.LEFTOVERS, {}))
+    except (AttributeError, ValueError, TypeError, RecursionError):
         raise RowError("its .json file is damaged") from None
-    leftovers = kept.pop(marks.LEFTOVERS, {})
-    classes, spans = list(leftovers.pop("classes", ())), []
-    for line in read_whole(standoff, options.encoding).split("\n"):
+    for line in filter(str.strip, read_whole(standoff, options.encoding).split("\n")):
         if line.startswith("T"):
-            spans += [span for span in _spans(line.rstrip("\r"), text) if span[0] != ANCHOR]
+            found.spans += [span for span in _spans(line.rstrip("\r"), text) if span[0] != ANCHOR]
         elif line.startswith(("A", "M")) and len(words := line.split()) > 2:
-            classes.append(words[3] if len(words) > 3 else words[1].removeprefix("has_"))
-    return {"id": name, **kept, "text": text} | marks.label_cells(
-        classes, spans, leftovers, options.codebook
-    )
+            found.classes.append(words[3] if len(words) > 3 else words[1].removeprefix("has_"))
+        else:
+            found.left.append(f"brat's {_OTHER_LINES.get(line[0], 'lines of an unknown kind')}")
+    return ({} if "id" in kept else named) | kept | {"text": text, MARKS: found}
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Row]:
-    folder = path if path.is_dir() else path.parent
-    files = sorted(path.rglob("*")) if path.is_dir() else [path.with_suffix(".txt")]
+def read(path: Path, options: ReadOptions) -> Rows:
+    """A spreadsheet also saves tables as .txt, so a lone file may be one."""
+    if path.is_dir():
+        folder, files = path, [f for f in sorted(path.rglob("[!.]*")) if not f.is_dir()]
+    else:
+        folder, files = path.parent, [path.with_suffix(".txt") if path.suffix == ".ann" else path]
+        alone = not options.format and not path.with_suffix(".ann").exists()
+        if alone and delimited.is_table(path, options):
+            yield from delimited.read(path, options)
+            return
+    texts = [file for file in files if file.suffix.lower() == ".txt" or file == path]
+    annotated = {file.with_suffix(".ann") for file in texts} & set(files)
+    used = {*texts, *annotated, *(file.with_suffix(".json") for file in annotated)}
     for file in files:
-        if file.suffix.lower() == ".txt" and not file.name.startswith(".") and not file.is_dir():
-            place = file.relative_to(folder)
-            try:
-                yield Row(str(place), _cells(file, place.with_suffix("").as_posix(), options))
-            except (RowError, InputError) as error:
-                yield Row(str(place), {}, fault=str(error))
+        if file not in used and file.suffix != ".conf":
+            yield Note(Heading.FILES, file.relative_to(folder).as_posix())
+    for file in texts:
+        place = file.relative_to(folder)
+        try:
+            yield Row(place.as_posix(), _cells(file, place, options))
+        except (RowError, InputError) as error:
+            yield Row(place.as_posix(), {}, fault=str(error))
 
 
 def _standoff(labels: Labels, text: str, codebook: Codebook) -> Iterator[str]:
@@ -79,7 +97,7 @@ def _standoff(labels: Labels, text: str, codebook: Codebook) -> Iterator[str]:
     for number, (name, span) in enumerate(spans, 2):
         pieces = list(_LINE.finditer(text, span.start, span.end))
         if pieces:
-            kind = "Evidence" if name == marks.EVIDENCE else codebook.entries[name].code
+            kind = "Evidence" if name == EVIDENCE else codebook.entries[name].code
             places = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
             yield f"T{number}\t{kind} {places}\t{' '.join(piece[0] for piece in pieces)}\n"
     if marks.classes_of(labels) and (word := re.search(r"\S+", text)):
@@ -112,7 +130,7 @@ def write(output: Output) -> list[str]:
     for record in records():
         post, labels = record.post, record.answer
         name = quote(post.id, safe="").replace(".", "%2E")[:120]
-        while name.casefold() in taken:
+        while name.casefold() in taken or _DEVICES.fullmatch(name):
             name += "_"
         taken.add(name.casefold())
         kept = with_extra(post_fields(post), post)

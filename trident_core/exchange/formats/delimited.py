@@ -2,8 +2,10 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,16 @@ from trident_core.exchange.rows import (
     MAX_LINE_CHARACTERS,
     Output,
     ReadOptions,
-    Row,
+    Rows,
     bounded_lines,
     decoded,
 )
-from trident_core.exchange.tables.columns import HEADER_SEARCH_ROWS, header_merit, table_rows
+from trident_core.exchange.tables.header import (
+    HEADER_SEARCH_ROWS,
+    header_index,
+    roles_as_header,
+    table_rows,
+)
 
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
@@ -29,49 +36,107 @@ _GUARD_NOTE = (
 )
 
 
-def _separator(head: Sequence[str], options: ReadOptions, usual: str) -> str:
-    """The one under which some line makes the best header."""
+def _header_line(head: Sequence[str], separator: str, options: ReadOptions) -> tuple[str, int]:
+    """The line that would be the header under this separator, and how many roles it would fill."""
+    rows = [[cell.strip(' "\r\n') for cell in line[:20_000].split(separator)] for line in head]
+    index = header_index(rows, options)
+    return head[index], len(roles_as_header(rows[index], options))
 
+
+def _separator(head: Sequence[str], options: ReadOptions, usual: str) -> str:
     def merit(separator: str) -> tuple[int, int]:
-        rows = [
-            [cell.strip(' "') for cell in line[:20_000].rstrip().split(separator)] for line in head
-        ]
-        merits = [header_merit(cells, options) if options.header else 0 for cells in rows]
-        if max(merits, default=0):
-            return max(merits), len(rows[merits.index(max(merits))])
-        widths = sorted(len(cells) for cells in rows if any(cells)) or [1]
-        return 0, widths[len(widths) // 3]
+        header, roles = _header_line(head, separator, options)
+        counts = sorted(line.count(separator) for line in head if line.strip()) or [0]
+        return roles, header.count(separator) if roles else counts[len(counts) // 3]
 
     return max(dict.fromkeys(usual + ",;\t|"), key=merit)
+
+
+def is_table(path: Path, options: ReadOptions) -> bool:
+    """Whether a text file has tabs between its words, or starts with a header."""
+    with decoded(path.open("rb"), options.encoding) as text:
+        head = list(islice(filter(str.strip, bounded_lines(text)), HEADER_SEARCH_ROWS))
+    if len(head) < 2:
+        return False
+    separator = _separator(head, options, "\t")
+    header, roles = _header_line(head, separator, options)
+    if separator == "\t" and "\t" in header.strip():
+        return roles > 0 or all("\t" in line.strip() for line in head)
+    return header == head[0] and (roles > 1 or header.strip().casefold() == "text")
 
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _cells(lines: Iterable[str], separator: str, spaced: bool) -> Iterator[tuple[str, list[str]]]:
-    number = 0
-    try:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-        for number, cells in enumerate(rows, 1):
-            yield f"row {number}", list(map(_unguarded, cells))
-    except csv.Error:
-        raise InputError(
-            f"row {number + 1}: a quotation mark is not closed, or not doubled inside a quoted cell"
-        ) from None
+def _may_be_rows(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether the lines of one quoted record would each do as a row, under like ids."""
+    filled = [line for line in lines if line.strip()]
+    starts = {re.sub(r"\d+", "0", line.partition(separator)[0]) for line in filled}
+    alike = separator == "\t" or (len(starts) == 1 and "0" in min(starts))
+    doubled = any('""' in line for line in filled)  # only a program that quotes does that
+    return (
+        width > 0
+        and alike
+        and not doubled
+        and all(line.count(separator) == width for line in filled)
+    )
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Row]:
+def _cells(
+    lines: Iterator[str], separator: str, header: str, quotes: bool | None
+) -> Iterator[tuple[str, list[str]]]:
+    """Many programs write TSV with no quoting, so there a mark that encloses nothing is text."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> str:
+        taken.append(again.popleft() if again else next(lines, ""))
+        return taken[-1]
+
+    width = header.count(separator)
+    doubtful = quotes is None and not header.startswith('"')
+    reader = partial(
+        csv.reader,
+        delimiter=separator,
+        # A header typed as "id, text" says that the space belongs to the separator.
+        skipinitialspace=header.count(f"{separator} ") == width > 0,
+        quoting=csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL,
+        strict=True,
+    )
+    for number in count(1):
+        taken.clear()
+        try:
+            cells = next(reader(iter(feed, "")), None)
+        except csv.Error:
+            if not doubtful or separator != "\t":
+                raise InputError(
+                    f"row {number}: a quotation mark is not closed, or not doubled inside a quoted "
+                    "cell. Mend it, or read quotation marks as text (--no-quotes)"
+                ) from None
+            again.extendleft(filter(None, reversed(taken[1:])))
+            del taken[1:]
+            cells = taken[0].rstrip("\r\n").split(separator)
+        if cells is None:
+            return
+        if doubtful and len(taken) > 1 and _may_be_rows(taken, separator, width):
+            raise InputError(
+                f"row {number}: quotation marks join {len(taken)} lines, which could be one row or "
+                "several. Say whether they enclose cells (--quotes or --no-quotes)"
+            )
+        yield f"row {number}", list(map(_unguarded, cells))
+
+
+def read(path: Path, options: ReadOptions) -> Rows:
     with decoded(path.open("rb"), options.encoding) as text:
         lines = bounded_lines(text)
-        head = list(islice(lines, HEADER_SEARCH_ROWS))
-        separator = _separator(head, options, "\t" if path.suffix.lower() == ".tsv" else ",")
-        # A header typed as "id, text" says that the space belongs to the separator.
-        header = max(
-            head, key=lambda line: header_merit(line.split(separator), options), default=""
+        head = list(islice(lines, HEADER_SEARCH_ROWS)) or [""]
+        separator = _separator(
+            head, options, "\t" if path.suffix.lower() in (".tsv", ".txt") else ","
         )
-        spaced = header.count(f"{separator} ") == header.count(separator) > 0
-        yield from table_rows(_cells(chain(head, lines), separator, spaced), options)
+        header, _ = _header_line(head, separator, options)
+        cells = _cells(chain(head, lines), separator, header, options.quotes)
+        yield from table_rows(cells, options)
 
 
 def write_table(

@@ -1,4 +1,4 @@
-"""JSON, JSON Lines and Reddit's compressed dumps, with other tools' records told by shape."""
+"""JSON, JSON Lines and Reddit's compressed dumps."""
 
 import io
 import json
@@ -8,22 +8,25 @@ from pathlib import Path
 from typing import IO, Any
 
 from trident_core.domain.errors import InputError
-from trident_core.exchange.formats import doccano, label_studio
+from trident_core.exchange.account import Heading, Note
 from trident_core.exchange.formats.json_writing import write_objects
+from trident_core.exchange.formats.nesting import NOT_AN_OBJECT, records_in
 from trident_core.exchange.native import nested
 from trident_core.exchange.rows import (
     MAX_NESTING,
     Output,
     ReadOptions,
     Row,
+    Rows,
     bounded_lines,
     decoded,
     read_whole,
 )
+from trident_core.exchange.tables.cells import whole_characters
 
 _TOO_DEEP = f"it passes the limit of {MAX_NESTING} levels of nesting"
 _REMARKS = ("#", "//", "```")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_ASSIGNMENT = re.compile(r"\A\s*[A-Za-z_][\w. ]{0,100}=")  # as in Twitter's tweets.js
 
 
 def _too_deep(value: Any, room: int = MAX_NESTING) -> bool:
@@ -33,33 +36,26 @@ def _too_deep(value: Any, room: int = MAX_NESTING) -> bool:
 
 def _loads(source: str) -> Any:
     value = json.loads(source, strict=False)
-    # Half an emoji, left by a tool that cut a post, cannot be stored or written again.
     if "\\ud" in source or "\\uD" in source:
-        value = json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+        value = json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
     return value
 
 
-def _row(place: str, value: Any, options: ReadOptions) -> Row:
+def _row(place: str, value: Any) -> Row:
     if not isinstance(value, dict):
-        return Row(place, {}, fault="it is not a JSON object")
-    if _too_deep(value):
-        return Row(place, {}, fault=_TOO_DEEP)
-    for tool, name in ((label_studio, "label-studio"), (doccano, "doccano")):
-        if options.format == name or tool.recognises(value):
-            try:
-                return Row(place, tool.to_cells(value, options))
-            except (AttributeError, KeyError, TypeError, ValueError):
-                return Row(place, {}, fault=f"it is not a record as {name} writes one")
-    return Row(place, value)
+        return Row(place, {}, fault=NOT_AN_OBJECT)
+    return Row(place, {}, fault=_TOO_DEEP) if _too_deep(value) else Row(place, value)
 
 
-def line_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
+def _lines(stream: IO[bytes], options: ReadOptions) -> Rows:
     with decoded(stream, options.encoding) as text:
         for number, line in enumerate(bounded_lines(text), 1):
             place = f"line {number}"
             try:
-                if line.strip() and not line.lstrip().startswith(_REMARKS):
-                    yield _row(place, _loads(line), options)
+                if line.lstrip().startswith(_REMARKS):
+                    yield Note(Heading.NOT_POSTS, place)
+                elif line.strip():
+                    yield _row(place, _loads(line))
             except RecursionError:
                 yield Row(place, {}, fault=_TOO_DEEP)
             except ValueError as error:
@@ -68,13 +64,17 @@ def line_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
                 )
 
 
-def read_lines(path: Path, options: ReadOptions) -> Iterator[Row]:
+def line_rows(stream: IO[bytes], options: ReadOptions) -> Rows:
+    return records_in(_lines(stream, options), options)
+
+
+def read_lines(path: Path, options: ReadOptions) -> Rows:
     with path.open("rb") as file:
         is_list = file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
     return read(path, options) if is_list else line_rows(path.open("rb"), options)
 
 
-def read_compressed(path: Path, options: ReadOptions) -> Iterator[Row]:
+def read_compressed(path: Path, options: ReadOptions) -> Rows:
     import zstandard
 
     def chunks(file: IO[bytes]) -> Iterator[bytes]:
@@ -111,22 +111,18 @@ class _ChunkStream(io.RawIOBase):
         return size
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Row]:
-    """A list of records, an object that holds one such list, one record, or JSON Lines."""
+def read(path: Path, options: ReadOptions) -> Rows:
+    """A list of records, one object, or JSON Lines."""
     try:
-        value = _loads(read_whole(path, options.encoding))
+        value = _loads(_ASSIGNMENT.sub("", read_whole(path, options.encoding)))
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
     except ValueError as error:
         if getattr(error, "msg", "") == "Extra data":
-            yield from line_rows(path.open("rb"), options)
-            return
+            return line_rows(path.open("rb"), options)
         raise InputError(f"it is not valid JSON: {error}") from None
-    if isinstance(value, dict) and "text" not in value and not label_studio.recognises(value):
-        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        value = lists[0] if len(lists) == 1 else value
-    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
-        yield _row(f"item {number}", item, options)
+    items = enumerate(value if isinstance(value, list) else [value], 1)
+    return records_in((_row(f"item {number}", item) for number, item in items), options)
 
 
 def write_lines(output: Output) -> list[str]:

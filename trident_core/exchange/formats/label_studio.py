@@ -1,21 +1,30 @@
-"""Label Studio tasks, with annotations and predictions."""
+"""Label Studio tasks, with annotations and predictions, and its flat exports."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from trident_core.domain.annotations import GOLD, Annotation, Status
-from trident_core.domain.codebook import Codebook, Level
+from trident_core.domain.codebook import Codebook, Level, find_level, name_key
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Record, iso
 from trident_core.exchange.formats import marks
 from trident_core.exchange.formats.json_writing import write_objects
 from trident_core.exchange.native import post_fields, with_extra
-from trident_core.exchange.reviews import log_fields, review_fields
-from trident_core.exchange.rows import Output, ReadOptions
-from trident_core.exchange.tables.columns import LINKS
-from trident_core.exchange.tables.label_cells import TIMING_CLASSES
+from trident_core.exchange.reviews import each_once, log_fields, review_fields
+from trident_core.exchange.rows import Output, ReadOptions, RowError
+from trident_core.exchange.tables.cells import is_blank, structured
+from trident_core.exchange.tables.columns import LINKS, guess_roles
+from trident_core.exchange.tables.label_cells import EVIDENCE, MARKS, TIMING_CLASSES, Marks
 
+TITLE = "Label Studio"
+_RESULTS = ("annotations", "completions", "predictions")
+_OWN_ID = "trident_id"
+# A flat export has a row for each annotation, in which these replace any data of the same name.
+_FLAT = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_VALUE_KEYS = frozenset({"choices", "labels", "taxonomy", "rating", "number"})
+_ADDRESS = re.compile(r"(/data/(upload|local-files)/|(s3|gs|azure-blob)://)\S+|https?://\S+\.txt")
 _MODEL_DETAILS = ("probabilities", "timing_probabilities", "factor_scores", "raised_by", "error")
 
 
@@ -25,7 +34,7 @@ def labelling_config(codebook: Codebook) -> str:
 
     return (
         '<View>\n  <Labels name="evidence" toName="text">\n'
-        f"{tags('Label', [marks.EVIDENCE, *codebook.factor_names])}  </Labels>\n"
+        f"{tags('Label', [EVIDENCE, *codebook.factor_names])}  </Labels>\n"
         '  <Text name="text" value="$text"/>\n'
         '  <Choices name="risk" toName="text" choice="single" showInline="true">\n'
         f"{tags('Choice', [level.label for level in Level])}  </Choices>\n"
@@ -37,69 +46,123 @@ def labelling_config(codebook: Codebook) -> str:
     )
 
 
-def recognises(value: Mapping[str, Any]) -> bool:
-    return isinstance(value.get("data"), dict) and "text" not in value
+def _is_flat(record: Mapping[str, Any]) -> bool:
+    return "annotation_id" in record and "annotator" in record and "lead_time" in record
 
 
-def _result_cells(entry: Mapping[str, Any], codebook: Codebook) -> dict[str, Any]:
-    values = [item.get("value", {}) for item in entry.get("result") or ()]
-    classes = [name for value in values for name in value.get("choices", ())]
-    spans = [
-        (name, {key: value.get(key) for key in ("start", "end", "text")})
-        for value in values
-        for name in value.get("labels", ())
-    ]
-    notes = [
-        line for value in values if isinstance(value.get("text"), list) for line in value["text"]
-    ]
-    ours = entry.get(marks.LEFTOVERS, {})
-    labels = marks.label_cells(classes, spans, ours.get("labels", {}), codebook)
-    return labels | {"note": "\n".join(notes)} | {k: v for k, v in ours.items() if k != "labels"}
+def recognises(record: Mapping[str, Any]) -> bool:
+    if not isinstance(record.get("data"), dict):
+        return _is_flat(record)
+    has_results = any(key in record for key in _RESULTS)
+    return "text" not in record and (has_results or record.keys() <= {"id", "data"})
 
 
-def _annotation_cells(entry: Mapping[str, Any], codebook: Codebook) -> dict[str, Any]:
+def post_key(record: Mapping[str, Any]) -> str | None:
+    return repr(record["id"]) if _is_flat(record) and not is_blank(record.get("id")) else None
+
+
+def _flat_values(name: str, cell: Any, codebook: Codebook) -> Iterator[Mapping[str, Any]]:
+    """A cell's results. A flat row does not say which columns are data, so their shape must."""
+    value = structured(cell)
+    for each in value if isinstance(value, list) else [value]:
+        if isinstance(each, dict):
+            notes = name == "note" and "text" in each
+            yield from [each] if notes or _VALUE_KEYS & each.keys() or "end" in each else []
+        elif isinstance(each, str) and each.strip():
+            is_level = find_level(each) is not None or each in TIMING_CLASSES.values()
+            is_factor = name_key(each) in map(name_key, codebook.factor_names)
+            if name == "note":
+                yield {"text": [each]}
+            elif is_level or is_factor or {"level", "factors"} & guess_roles([name], {}).keys():
+                yield {"choices": [each]}
+
+
+def _task_of(rows: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict[str, Any]:
+    """The task that the full export would have held."""
+    data: dict[str, Any] = {}
+    annotations = []
+    for row in rows:
+        cells = {name: cell for name, cell in row.items() if name not in _FLAT}
+        roles = guess_roles(list(cells), options.columns)
+        of_post = [roles.get(role) for role in ("text", "title", "id", "author")]
+        result = []
+        for name, cell in cells.items():
+            values = [] if name in of_post else list(_flat_values(name, cell, options.codebook))
+            result += [{"from_name": name, "value": value} for value in values]
+            if not values and (name in of_post or not is_blank(cell)):
+                data.setdefault(name, cell)
+        if not is_blank(row["annotation_id"]):
+            user = str(row["annotator"] or row["annotation_id"])
+            user = f"user {user}" if user.isdecimal() else user
+            annotations.append({**row, "completed_by": user, "result": result})
+    return {"data": data, "annotations": annotations}
+
+
+def _result_cells(entry: Mapping[str, Any]) -> dict[str, Any]:
+    found, notes = Marks(), []
+    for item in entry.get("result") or ():
+        value, control = item.get("value", {}), item.get("from_name", "")
+        names = [*value.get("choices", ()), *(path[-1] for path in value.get("taxonomy", ()))]
+        rating = value.get("rating", value.get("number"))
+        if "labels" in value and not {"xpath", "startOffset"} & value.keys():
+            found.spans += [(str(name), marks.span_in(value)) for name in value["labels"]]
+        elif isinstance(value.get("text"), list):
+            notes += value["text"]
+        elif rating is not None:
+            found.ratings.append(f"{control} {rating}")
+        elif not names:
+            found.left.append(f"results of the kind {item.get('type', control)}")
+        found.classes += names
+    ours = dict(entry.get(marks.LEFTOVERS, {}))
+    marks.with_leftovers(found, ours.pop("labels", {}))
+    return {MARKS: found, "note": "\n".join(notes)} | ours
+
+
+def _annotation_cells(entry: Mapping[str, Any]) -> dict[str, Any]:
     user = entry.get("completed_by")
     if isinstance(user, dict):
         user = user.get("email") or user.get("id")
     name = user if isinstance(user, str) else f"user {user or entry.get('id', 1)}"
     cells = {
-        "reviewer": GOLD if entry.get("ground_truth") else name,
+        "reviewer": GOLD if entry.get("ground_truth") is True else name,
         "reviewed_at": entry.get("updated_at") or entry.get("created_at"),
         "seconds": entry.get("lead_time"),
     }
-    if entry.get("was_cancelled"):
-        return cells | {"status": "skipped"} | _result_cells({**entry, "result": []}, codebook)
-    return cells | _result_cells(entry, codebook)
+    if entry.get("was_cancelled") is True:
+        return cells | {"status": "skipped"} | _result_cells({**entry, "result": []})
+    return cells | _result_cells(entry)
 
 
-def to_cells(task: Mapping[str, Any], options: ReadOptions) -> dict[str, Any]:
+def to_cells(records: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict[str, Any]:
+    task = _task_of(records, options) if _is_flat(records[0]) else records[0]
     cells = dict(task["data"])
-    if "post_id" in cells and "row_id" not in cells and "id" not in cells:
+    if _ADDRESS.fullmatch(str(cells.get(guess_roles(list(cells), options.columns).get("text")))):
+        raise RowError("its text is only the address of a file. Put the text itself in the task")
+    if _OWN_ID in cells:
+        cells["id"] = cells.pop(_OWN_ID)
+    elif "post_id" in cells and "row_id" not in cells and "id" not in cells:
         cells["id"] = cells.pop("post_id")
-    entries = task.get("annotations") or task.get("completions") or ()
-    annotations = [_annotation_cells(entry, options.codebook) for entry in entries]
+    annotations = list(
+        map(_annotation_cells, task.get("annotations") or task.get("completions") or ())
+    )
     ours = dict(task.get(marks.LEFTOVERS, {}))
     annotations += ours.pop("drafts", ())
     cells |= ours
-    if (
-        len(annotations) == 1
-        and annotations[0]["reviewer"] == GOLD
-        and "review_id" not in annotations[0]
-    ):
-        cells |= {
-            k: v
-            for k, v in annotations[0].items()
-            if k in ("classes", "evidence", "factor_evidence", "layers")
-        }
+    own = Marks()
+    only = annotations[0] if len(annotations) == 1 else {}
+    if only.get("reviewer") == GOLD and "review_id" not in only:
+        own = only[MARKS]
+        own.left += ["notes on ground truth"] if only["note"] else []
     elif annotations:
         cells["annotations"] = annotations
-    if predictions := task.get("predictions"):
+    # Some exports list only the predictions' ids.
+    predictions = [each for each in task.get("predictions") or () if isinstance(each, dict)]
+    if predictions:
         latest = predictions[-1]
-        if isinstance(latest, dict):  # some exports list only the predictions' ids
-            cells["model"] = _result_cells(latest, options.codebook) | {
-                "model_name": latest.get("model_version")
-            }
-    return cells
+        cells["model"] = _result_cells(latest) | {"model_name": latest.get("model_version")}
+    own.left += ["predictions before the last"] if len(predictions) > 1 else []
+    own.left += ["drafts that were never submitted"] if task.get("drafts") else []
+    return cells | {MARKS: own}
 
 
 def _result(labels: Labels, note: str = "") -> list[dict[str, Any]]:
@@ -144,9 +207,10 @@ def to_task(record: Record) -> dict[str, Any]:
     # Label Studio renumbers tasks, so the post's id travels in its data.
     if "post_id" not in data and "row_id" not in data:
         data["post_id"] = data.pop("id")
+    else:
+        data[_OWN_ID] = data["id"]
     prediction = record.prediction
-    # What stands may repeat an annotation with another's timing. Here each appears once, as it is.
-    listed = {each.uid or n: each for n, each in enumerate(record.annotations)}.values()
+    listed = each_once(record.annotations)
     drafts = [review_fields(record.post.id, a) for a in listed if a.status is Status.DRAFT]
     annotations = [
         a

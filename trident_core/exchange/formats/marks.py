@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from trident_core.domain.codebook import Codebook
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.posts import Record
-from trident_core.exchange.tables.label_cells import TIMING_CLASSES
+from trident_core.exchange.tables.label_cells import EVIDENCE, MARKS, TIMING_CLASSES, Marks
 
-EVIDENCE = "evidence"
 LEFTOVERS = "trident"
 LEFTOVERS_NOTE = (
     "This format has no place for unplaced phrases, or for “not assessed”. They are kept as "
@@ -42,23 +40,32 @@ def leftovers_of(labels: Labels) -> dict[str, Any]:
     return leftovers
 
 
-def label_cells(
-    classes: Iterable[str],
-    spans: Iterable[tuple[str, dict[str, Any]]],
-    leftovers: Mapping[str, Any],
-    codebook: Codebook,
-) -> dict[str, Any]:
-    """A span named after a factor shows that factor; any other span is evidence."""
-    unplaced = [(name, Span(text).to_json()) for name, text in leftovers.get("unplaced", ())]
-    cells: dict[str, Any] = {"classes": list(classes), "evidence": [], "factor_evidence": {}}
-    for name, span in [*spans, *unplaced]:
-        if factor := codebook.find_factor(name):
-            cells["factor_evidence"].setdefault(factor, []).append(span)
-        else:
-            cells["evidence"].append(span)
-    if not any(cells.values()) and not leftovers:
-        return {}
-    return cells | {"layers": leftovers.get("layers", ["evidence", "factors"])}
+def with_leftovers(found: Marks, leftovers: Mapping[str, Any]) -> Marks:
+    found.classes += leftovers.get("classes", ())
+    found.spans += [(str(n), Span(text).to_json()) for n, text in leftovers.get("unplaced", ())]
+    found.layers = list(leftovers["layers"]) if "layers" in leftovers else None
+    return found
+
+
+def span_in(item: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: item.get(key) for key in ("start", "end", "text")}
+
+
+def with_meta(fields: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
+    """Some tools keep a post's own columns under `meta`."""
+    meta = record.get("meta") or {}
+    return (meta if isinstance(meta, dict) else {"meta": meta}) | fields
+
+
+def rater_cells(by_rater: Mapping[str, Marks], notes: Mapping[str, str] = {}) -> dict[str, Any]:
+    """Marks that name no rater are the row's own."""
+    raters = [
+        {"reviewer": name, MARKS: found, "note": notes.get(name, "")}
+        for name, found in by_rater.items()
+        if name and (found != Marks() or notes.get(name))
+    ]
+    own = {MARKS: by_rater[""]} if "" in by_rater else {}
+    return own | ({"annotations": raters} if raters else {})
 
 
 def losses_of_one_answer(records: Iterable[Record]) -> list[str]:

@@ -1,5 +1,6 @@
 """Parquet, through arro3: pyarrow would not fit in the stand-alone build."""
 
+import io
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from trident_core.domain.errors import InputError
 from trident_core.exchange.native import cell_text, flat_table
-from trident_core.exchange.rows import Output, ReadOptions, Row
+from trident_core.exchange.rows import Output, ReadOptions, Row, damage_named
 
 BATCH_ROWS = 2_000
 _DAMAGED = "it is damaged, or not a Parquet file"
@@ -21,13 +22,9 @@ def _batches(path: Path) -> Iterator[dict[str, list[Any]]]:
         file.seek(max(0, path.stat().st_size - 4))
         if file.read() != b"PAR1":
             raise InputError(_DAMAGED)
-        try:
+        with damage_named(_DAMAGED):
             for batch in read_parquet(file):
                 yield {name: list(batch.column(name).to_pylist()) for name in batch.column_names}
-        except (GeneratorExit, KeyboardInterrupt):
-            raise
-        except BaseException:  # a Rust panic is no Exception
-            raise InputError(_DAMAGED) from None
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Row]:
@@ -49,7 +46,7 @@ def write(output: Output) -> list[str]:
             cells = ([None if r.get(n) is None else cell_text(r[n]) for r in chunk] for n in names)
             arrays = [Array(each, DataType.string()) for each in cells]
             batches.append(RecordBatch(arrays, schema=schema))
-    write_parquet(
-        RecordBatchReader.from_batches(schema, batches), output.path, compression="snappy"
-    )
+    packed = io.BytesIO()  # arro3 panics if a write of its own fails
+    write_parquet(RecordBatchReader.from_batches(schema, batches), packed, compression="snappy")
+    output.path.write_bytes(packed.getbuffer())
     return []

@@ -1,6 +1,6 @@
 """Every format, by the name that `--format` and `--input-format` take."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +16,9 @@ from trident_core.exchange.formats import (
     shared_task,
     workbook,
 )
-from trident_core.exchange.rows import Output, ReadOptions, Row
+from trident_core.exchange.rows import Output, ReadOptions, Rows
 
-Reader = Callable[[Path, ReadOptions], Iterator[Row]]
+Reader = Callable[[Path, ReadOptions], Rows]
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ FORMATS = {
     "xls": Format("Older Excel workbook", ".xls", workbook.read),
     "ods": Format("OpenDocument spreadsheet", ".ods", workbook.read),
     "ndjson": Format("JSON Lines", ".ndjson", json_files.read_lines),
+    "js": Format("Twitter's archive", ".js", json_files.read),
+    "prodigy": Format("Prodigy", ".jsonl", json_files.read_lines),
     "zst": Format("Compressed dump", ".zst", json_files.read_compressed),
     "reddit": Format("Reddit", ".jsonl", json_files.read_lines),
     "zip": Format("doccano's export", ".zip", doccano_zip.read),

@@ -1,56 +1,80 @@
 """Excel workbooks."""
 
 import re
-import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
 from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
+from trident_core.exchange.account import Heading, Note
 from trident_core.exchange.native import cell_text, flat, flat_table, ordered_columns
-from trident_core.exchange.rows import Output, ReadOptions, Row, check_whole_size
-from trident_core.exchange.tables.columns import guess_roles, table_rows
+from trident_core.exchange.rows import (
+    Output,
+    ReadOptions,
+    Row,
+    Rows,
+    check_whole_size,
+    damage_named,
+    opened_zip,
+)
+from trident_core.exchange.tables.columns import guess_roles
+from trident_core.exchange.tables.header import table_rows
 
 MAX_CELLS = 50_000_000
+MAX_EMPTY_CELLS = 2_000_000  # and 50 more for each cell that is filled
 CELL_CHARACTERS = 16_000  # Excel's 32,767 counts an emoji twice
 _DAMAGED = "it is damaged, protected by a password, or not a workbook"
+_STRAY = "Delete any stray cell far below or beside the table"
 _TOO_LARGE = "A workbook holds at most 1,048,575 posts and 2 GB. Use CSV or JSON Lines."
-_DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb""" r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>\s*<(?!/)""")
 # XlsxWriter's _xHHHH_ codes would run together here and read back as other text.
 _MISCODED = re.compile(r"(?<=_x[0-9A-Fa-f]{4})(?=_x|[\x00-\x08\x0b-\x1f\ufffe\uffff])")
 _WIDTHS = {"text": 80, "evidence": 36, "factors": 36, "note": 30, "time": 21, "reviewed_at": 21}
 
 
-def _check_size(path: Path) -> None:
-    """A small file can unpack to, or claim, far more than memory holds."""
+def _check_area(area: int, filled: int) -> None:
+    if area > MAX_CELLS:
+        raise InputError(f"a sheet passes the limit of {MAX_CELLS:,} cells. {_STRAY}")
+    if area > MAX_EMPTY_CELLS + 50 * filled:
+        raise InputError(f"a sheet passes the limit of {MAX_EMPTY_CELLS:,} empty cells. {_STRAY}")
+
+
+def _check_sheet(part: IO[bytes]) -> None:
+    """The reader keeps every cell up to the furthest, whatever size the sheet claims."""
+    filled = width = height = 0
+    while chunk := part.read(1 << 20) + part.readline(1 << 12):
+        if cells := _FILLED_CELL.findall(chunk):
+            letters, numbers = zip(*cells, strict=True)
+            furthest = max(set(letters), key=lambda each: (len(each), each)).upper()
+            column = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(furthest)))
+            filled, width = filled + len(cells), max(width, column)
+            height = max(height, *map(int, set(numbers)))
+    _check_area(width * height, filled)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     check_whole_size(path.stat().st_size)
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        check_whole_size(sum(part.file_size for part in archive.infolist()))
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                size = _DIMENSION.search(part.read(4096))
-            if size and 26 ** (len(size[1]) - 1) * int(size[2]) > MAX_CELLS:
-                raise InputError(f"a sheet passes the limit of {MAX_CELLS:,} cells")
-
-
-def _open(path: Path) -> CalamineWorkbook:
-    try:
-        _check_size(path)
-        return CalamineWorkbook.from_path(path)
-    except (CalamineError, zipfile.BadZipFile):
-        raise InputError(_DAMAGED) from None
+    if zipfile.is_zipfile(path):
+        with opened_zip(path) as archive:
+            for name in archive.namelist():
+                with archive.open(name) as part:
+                    _check_sheet(part)
+    with path.open("rb") as file, damage_named(_DAMAGED):
+        book = CalamineWorkbook.from_filelike(file)
+    with book:
+        yield book
 
 
 def sheet_names(path: Path) -> list[str]:
-    with _open(path) as book:
+    with _opened(path) as book:
         return book.sheet_names
 
 
@@ -58,36 +82,41 @@ def _plain(cell: Any) -> Any:
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
 
 
-def _sheet_rows(book: CalamineWorkbook, name: str, options: ReadOptions) -> Iterator[Row]:
-    try:
+def _lines(book: CalamineWorkbook, name: str) -> Iterator[tuple[str, list[Any]]]:
+    with damage_named(_DAMAGED):
         sheet = book.get_sheet_by_name(name)
-    except CalamineError:
-        raise InputError(_DAMAGED) from None
-    rows = enumerate(sheet.iter_rows() if sheet.height else (), 1)
-    lines = ((f"sheet {name}, row {number}", list(map(_plain, cells))) for number, cells in rows)
-    return table_rows(lines, options, even=True)
+        _check_area(sheet.height * sheet.width, MAX_CELLS)
+        for number, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+            yield f"sheet {name}, row {number}", list(map(_plain, cells))
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Row]:
+def read(path: Path, options: ReadOptions) -> Rows:
     """Every sheet that holds posts. If several do and none names authors, each is an author."""
-    with _open(path) as book:
+    with _opened(path) as book:
         if missing := set(options.sheets) - set(book.sheet_names):
             raise InputError(f"it has no sheet called {min(missing)}")
         sheets, roles = {}, {}
         for name in options.sheets or book.sheet_names:
-            rows = _sheet_rows(book, name, options)
-            if first := next(rows, None):
-                sheets[name] = chain([first], rows)
-                roles[name] = guess_roles(list(first.cells), options.columns)
+            rows, opening = table_rows(_lines(book, name), options), []
+            for row in rows:
+                opening.append(row)
+                if isinstance(row, Row):
+                    sheets[name] = chain(opening, rows)
+                    roles[name] = guess_roles(list(row.cells), options.columns)
+                    break
         with_text = [name for name in sheets if {"text", "title"} & set(roles[name])]
         chosen = list(sheets) if options.sheets or not with_text else with_text
         as_authors = options.sheet_authors
         if as_authors is None:
             as_authors = len(chosen) > 1 and not any("author" in roles[name] for name in chosen)
+        yield from (Note(Heading.SHEETS, name) for name in chosen if len(book.sheet_names) > 1)
+        yield from (Note(Heading.OTHER_SHEETS, n) for n in book.sheet_names if n not in chosen)
         for name in chosen:
-            for position, row in enumerate(sheets[name]):
-                implied = {"author": name, "position": position}
-                yield replace(row, implied=implied) if as_authors else row
+            positions = count()
+            for row in sheets[name]:
+                if as_authors and isinstance(row, Row):
+                    row = replace(row, implied={"author": name, "position": next(positions)})
+                yield row
 
 
 def _cell_parts(text: str) -> list[str]:
@@ -143,10 +172,8 @@ def write(
     from xlsxwriter import Workbook, exceptions
 
     table = flat_table(output, lambda each: _split_long_cells(row_of(each)), order)
-    # The library's temporary files hold the posts, so they lie beside the export, not in /tmp.
-    scratch = output.path.with_name(f"{output.path.name}.parts")
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(mode=0o700)
+    # The library's temporary files hold the posts, so they lie beside the draft, not in /tmp.
+    scratch = output.path.parent
     try:
         with (
             table as (names, rows),
@@ -157,8 +184,6 @@ def write(
         raise InputError(_TOO_LARGE) from None
     except exceptions.FileCreateError as error:
         raise error.args[0] from None
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
     if any(name.endswith("(continued 1)") for name in names):
         return ["Text too long for one cell goes on in the columns marked “continued”."]
     return []

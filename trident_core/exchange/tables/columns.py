@@ -1,27 +1,32 @@
-"""Guesses which column is which, and where a table's header is."""
+"""Guesses which column is which. A field of a nested record is a column with a dotted name."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from trident_core.domain.codebook import name_key
-from trident_core.domain.errors import InputError
-from trident_core.exchange.rows import MAX_COLUMNS, ReadOptions, Row
+from trident_core.exchange.tables.cells import structured
 
-HEADER_SEARCH_ROWS = 30
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count):?", re.IGNORECASE)
-_UNIT = re.compile(r"[-=`]+|\(.{1,20}\)")
-
-# Names in order of preference.
+_KINDS = "post|submission|comment|reply|message|tweet|status"
+_TEXTS = (
+    "extended tweet full text|text|post|post text|reddit post|selftext|body|content|message|"
+    "comment|tweet|posts|full text|texts|reply|raw text|raw content"
+)
+# Names in order of preference. Each may also follow the text's stem, as comment_id does
+# comment_text and tweet.id does tweet.full_text.
 _ALIASES = {
-    "text": "text|post|post text|reddit post|selftext|body|content|message|comment|tweet|posts",
-    "title": "",
-    "id": "id|row id|post id|message id|comment id|tweet id|uid",
-    "author": "author|anon user id|author id|user id|user|username|author name|writer",
+    "text": "|".join(
+        [_TEXTS, *(f"{k} {w}" for k in _KINDS.split("|") for w in ("text", "body", "content"))]
+    ),
+    "title": "title|post title|submission title|headline|subject|spoiler text|object summary",
+    "id": "id|row id|comment id|message id|tweet id|post id|uid",
+    "author": (
+        "author|anon user id|author id|user id|user|username|author name|writer|screen name|"
+        "sender|sender name|from|actor|account"
+    ),
     "time": (
-        "time|created utc|timestamp|datetime|date|created at|created|posted at|posted|post date"
+        "time|created utc|timestamp|datetime|date unixtime|date|created at|created|posted at|"
+        "posted|post date|published at|published|sent at|timestamp ms"
     ),
     "position": "position",
     "level": "level|suicide risk|risk level|suicide risk level|risk|label",
@@ -31,10 +36,13 @@ _ALIASES = {
 }
 ROLES = tuple(_ALIASES)
 LABEL_ROLES = ("level", "timing", "evidence", "factors")
-_NAMES = {role: [name_key(n) for n in names.split("|") if n] for role, names in _ALIASES.items()}
+NAMES = {role: [name_key(n) for n in names.split("|")] for role, names in _ALIASES.items()}
+# An author can be an object. A handle is unique, and means more to a reader than a number does.
+_HANDLES = ("screenname", "acct", "username", "handle", "name", "id")
+_STEM = re.compile(rf"({_KINDS})?")
 
 # Columns that this product writes, read back under the same names.
-LABEL_DETAILS = ("evidence_spans", "factor_evidence", "classes", "layers", "annotations")
+LABEL_DETAILS = ("evidence_spans", "factor_evidence", "annotations")
 MODEL_DETAILS = (
     "model",
     "model_name",
@@ -52,6 +60,71 @@ FLAGS = ("differing", "raised_unconfirmed")
 LINKS = ("draft", "review_id", "review_saw", "review_restates")
 LOGS = ("follow_up_log", "undo_log")
 FOLLOW_UP = ("follow_up", "follow_up_owner", "follow_up_due", "follow_up_note")
+# Their values are read whole, so what lies inside them is no column.
+WHOLE = frozenset({"text", *LABEL_ROLES, *LABEL_DETAILS, *MODEL_DETAILS, *LINKS, *LOGS})
+
+
+def fields_of(cells: dict[str, Any], chosen: Mapping[str, str]) -> dict[str, Any]:
+    """The cells, with objects opened into dotted paths. A column of exactly that name wins."""
+    paths = [path for path in chosen.values() if "." in path and path not in cells]
+    if not paths and dict not in map(type, cells.values()):
+        return cells
+    fields: dict[str, Any] = {}
+    for name, value in cells.items():
+        whole = name in WHOLE or name in chosen.values()
+        fields.update([(name, value)] if whole else _leaves(name, value))
+    fields |= {name: cells[name] for name in fields if name in cells}
+    for path in paths:
+        fields.update((path, value) for value in _at(cells, path) if path not in fields)
+    return fields
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from _leaves(f"{name}.{key}", inner)
+    else:
+        yield name, value
+
+
+def _at(value: Any, path: str) -> list[Any]:
+    """The one value there, if any. A path can also enter a list, or JSON inside a cell."""
+    for step in path.split("."):
+        value = structured(value)
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [value]
+
+
+def leaf_key(column: str) -> str:
+    return name_key(column.rpartition(".")[2])
+
+
+def text_columns(columns: Sequence[str]) -> list[str]:
+    """Those that are named like a post's text, the likeliest first."""
+    ranked = [
+        (depth, NAMES["text"].index(key), column)
+        for column in columns
+        for depth, key in ((0, name_key(column)), (column.count("."), leaf_key(column)))
+        if key in NAMES["text"]
+    ]
+    return list(dict.fromkeys(column for *_, column in sorted(ranked, key=lambda each: each[:2])))
+
+
+def _names_for(role: str, text: str) -> list[str]:
+    parent, _, leaf = text.rpartition(".")
+    stem = name_key(parent) or _STEM.match(name_key(leaf))[0]  # type: ignore[index]
+    if role == "title" and stem in ("comment", "reply"):
+        return [f"{stem}title"]  # any other title is that of the post which it answers
+    if role == "id":
+        return ["id", "rowid", f"{stem}id", *NAMES["id"]]
+    names = [each for name in NAMES[role] for each in (stem + name, name)]
+    if role == "author":
+        names += [name + handle for name in names for handle in _HANDLES]
+    return names
 
 
 def guess_roles(columns: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
@@ -59,97 +132,21 @@ def guess_roles(columns: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     by_name = {name_key(column): column for column in reversed(columns)}
     roles: dict[str, str] = {}
     for role, wanted in chosen.items():
-        column = wanted if wanted in columns else by_name.get(name_key(wanted))
+        column = wanted if wanted in columns else by_name.get(name_key(wanted) or " ")
         if wanted and column is not None:
             roles[role] = column
-    for role in ROLES:
-        free = (
-            by_name[n] for n in _NAMES[role] if n in by_name and by_name[n] not in roles.values()
-        )
-        if role not in chosen and (column := next(free, None)) is not None:
+    for role in (role for role in ROLES if role not in chosen):
+        if role == "text":
+            found = text_columns(columns)
+        else:
+            found = [by_name[n] for n in _names_for(role, roles.get("text", "")) if n in by_name]
+        if role == "author" and (
+            inner := [c for c in found if leaf_key(c) in _HANDLES and "." in c]
+        ):
+            found = [c for c in found if "." not in c]
+            found += sorted(inner, key=lambda column: _HANDLES.index(leaf_key(column)))
+        if role == "position" and {"rowid", "postid"} <= by_name.keys():
+            found.append(by_name["postid"])  # the shared task's place in a sequence
+        if column := next((c for c in found if c not in roles.values()), None):
             roles[role] = column
-
-    implied = {}
-    if "rowid" in by_name and "postid" in by_name:  # the shared task's place in a sequence
-        implied["position"] = by_name["postid"]
-    if "title" in by_name and name_key(roles.get("text", "body")) in ("selftext", "body"):
-        implied["title"] = by_name["title"]
-    for role, column in implied.items():
-        if role not in chosen and column not in roles.values():
-            roles.setdefault(role, column)
-    return roles
-
-
-def is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
-def header_merit(cells: Sequence[Any], options: ReadOptions) -> int:
-    """How many roles a row would fill as the header."""
-    names = [cell for cell in cells if isinstance(cell, str) and len(cell) < 100]
-    return len(guess_roles(names, options.columns))
-
-
-def _header_index(head: Sequence[Sequence[Any]], options: ReadOptions) -> int:
-    merits = [header_merit(cells, options) for cells in head]
-    if max(merits):
-        return merits.index(max(merits))
-    filled = [sum(not is_blank(cell) for cell in cells) for cells in head]
-    return next(index for index, count in enumerate(filled) if count >= min(2, max(filled)))
-
-
-def _column_names(cells: Sequence[Any], place: str) -> list[str]:
-    seen: Counter[str] = Counter()
-    names = []
-    for index, cell in enumerate(cells, 1):
-        name = f"column {index}" if is_blank(cell) else str(cell).strip()
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    for role, column in guess_roles(names, {}).items():
-        if seen[column] > 1:
-            raise InputError(f"{place}: two columns could be the {role}. Rename one of them")
-    return names
-
-
-def _is_furniture(row: dict[str, Any], text_column: str | None) -> bool:
-    """A row of totals or units. It has no text, so no post can be lost with it."""
-    if text_column is None or not is_blank(row.get(text_column)):
-        return False
-    cells = [str(cell).strip() for cell in row.values() if not is_blank(cell)]
-    return bool(cells and _TOTAL.fullmatch(cells[0])) or all(map(_UNIT.fullmatch, cells))
-
-
-def table_rows(
-    lines: Iterable[tuple[str, Sequence[Any]]], options: ReadOptions, even: bool = False
-) -> Iterator[Row]:
-    """Rows under a header, passing over titles, empty rows and repeats of the header.
-
-    `even` says that a row's cells cannot have shifted, as they can in a text file.
-    """
-    filled = ((place, cells) for place, cells in lines if not all(map(is_blank, cells)))
-    head = list(islice(filled, HEADER_SEARCH_ROWS))
-    if not head:
-        return
-    widest = max(len(cells) for _, cells in head)
-    if widest > MAX_COLUMNS:
-        raise InputError(f"it passes the limit of {MAX_COLUMNS:,} columns")
-    start = _header_index([cells for _, cells in head], options) if options.header else -1
-    place, header = head[start] if options.header else ("", [""] * widest)
-    names = _column_names(header, place)
-    text_column = guess_roles(names, options.columns).get("text")
-    unnamed = [name for name, cell in zip(names, header, strict=True) if is_blank(cell)]
-    for place, cells in chain(head[start + 1 :], filled):
-        if cells == header:
-            continue
-        if not even and not all(map(is_blank, cells[len(names) :])):
-            fault = (
-                "it has more cells than the header. Put quotes around text that holds a separator"
-            )
-            yield Row(place, {}, fault=fault)
-            continue
-        row = dict(zip(names, chain(cells, [""] * len(names)), strict=False))
-        for name in unnamed if options.header else ():
-            if is_blank(row[name]):
-                del row[name]
-        if not _is_furniture(row, text_column):
-            yield Row(place, row)
+    return {role: roles[role] for role in ROLES if role in roles}

@@ -1,84 +1,78 @@
 """Turns rows of any format into checked records."""
 
-import hashlib
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from datetime import date, datetime, time
-from enum import Enum, auto
-from functools import lru_cache, partial
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from trident_core.domain.annotations import GOLD, Annotation, Status
-from trident_core.domain.codebook import find_timing, name_key
-from trident_core.domain.errors import InputError
+from trident_core.domain.codebook import find_timing
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post, Record
+from trident_core.domain.removal import BODY_REMOVED
+from trident_core.exchange.account import Account, Heading
+from trident_core.exchange.ids import made_id
 from trident_core.exchange.reviews import with_links, with_logs
-from trident_core.exchange.rows import ReadOptions, Row, RowError
+from trident_core.exchange.rows import Purpose, ReadOptions, Row, RowError
 from trident_core.exchange.tables import columns, reddit
-from trident_core.exchange.tables.columns import is_blank
+from trident_core.exchange.tables.cells import (
+    is_blank,
+    is_missing,
+    is_prose,
+    portable,
+    strings_in,
+    structured,
+    text_of,
+    without_markup,
+)
 from trident_core.exchange.tables.dates import parse_time
-from trident_core.exchange.tables.label_cells import LabelParser, says_nothing, structured
+from trident_core.exchange.tables.label_cells import (
+    MARKS,
+    LabelParser,
+    Marks,
+    PostText,
+    says_nothing,
+)
+from trident_core.exchange.tables.layouts import Layout
 from trident_core.exchange.tables.shared_names import is_own_priority
 
+__all__ = ["Purpose", "RowParser"]
+
 MAX_NAME_CHARACTERS = 500
-CONTINUED = re.compile(r"(.+) \(continued \d+\)")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
-NO_TEXT = "it has no text column. Call one text or post, or choose it (--column text=NAME)"
-
-
-class Purpose(Enum):
-    EVERYTHING = auto()
-    POSTS = auto()  # labels are passed along unread, and no post is too long
-    LABELS = auto()  # text may be missing, and times are not read
-
-
-@dataclass(frozen=True)
-class Layout:
-    roles: dict[str, str]
-    others: tuple[str, ...]
-    continued: tuple[tuple[str, str], ...]
-    reddit: bool
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list | dict):
-        raise RowError("a list or an object stands where text belongs")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = "" if value is None else str(value)
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+_ANNOTATION_FIELDS = frozenset(
+    {MARKS, *columns.LABEL_ROLES, *columns.LABEL_DETAILS, *columns.REVIEW_DETAILS, *columns.LINKS}
+)
 
 
 def _name(value: Any, role: str) -> str | None:
     if (isinstance(value, float) and abs(value) >= 1e15) or _ROUNDED_NUMBER.fullmatch(str(value)):
         raise RowError(f"a spreadsheet has rounded its {role}. Store that column as text")
-    name = _text(value).strip()
+    name = text_of(value).strip()
     if len(name) > MAX_NAME_CHARACTERS:
         raise RowError(f"its {role} passes the limit of {MAX_NAME_CHARACTERS} characters")
     return name or None
 
 
 def _is_true(value: Any) -> bool:
-    return _text(value).strip().lower() in ("true", "yes", "1")
+    return text_of(value).strip().lower() in ("true", "yes", "1")
 
 
-def _portable(value: Any) -> Any:
-    """The value as JSON can hold it."""
-    if isinstance(value, str):
-        return _text(value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {_text(key): _portable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_portable(item) for item in value]
-    if isinstance(value, date | time):
-        return value.isoformat()
-    return value if value is None or isinstance(value, int) else str(value)
+def _post_text(cells: Mapping[str, Any], layout: Layout) -> PostText:
+    """Title and body are one post, unless the body repeats the title already."""
+    body = text_of(cells.get("text"))
+    title = "" if is_missing(cells.get("title")) else text_of(cells["title"])
+    if layout.reddit:
+        body, title = reddit.clean_text(body), reddit.clean_text(title)
+    elif body.startswith(f"{title.strip()}\n") or body.strip() == title.strip():
+        title = ""
+    if "." in layout.roles.get("text", ""):
+        body = without_markup(body)
+    if not title or not body:
+        return PostText(title or body)
+    return PostText(f"{title}\n\n{body}", len(title) + 2)
 
 
 class RowParser:
@@ -87,86 +81,28 @@ class RowParser:
         options: ReadOptions,
         purpose: Purpose,
         date_order: Callable[[], str | None],
-        has_timings: Callable[[], bool],
+        account: Account,
     ) -> None:
-        if unknown := set(options.columns) - set(columns.ROLES):
-            raise InputError(f"{min(unknown)} is not one of the roles {', '.join(columns.ROLES)}")
-        self._options = options
         self._purpose = purpose
         self._date_order = date_order
-        self._has_timings = has_timings
-        self._labels = LabelParser(options.label_map, options.codebook)
-        self._unnamed: Counter[bytes] = Counter()
-        self.layout = lru_cache(maxsize=256)(self._layout)
+        self._account = account
+        self._labels = LabelParser(options.label_map, options.codebook, account)
+        self._unnamed: Counter[str] = Counter()
+        self._unread: set[str] = set()
 
-    def _layout(self, names: tuple[str, ...]) -> Layout:
-        roles = columns.guess_roles(names, self._options.columns)
-        if "timing" in roles and not self._has_timings():
-            del roles["timing"]
-        free = {name_key(name): name for name in names if name not in roles.values()}
-        details = [*columns.LABEL_DETAILS, *columns.MODEL_COLUMNS]
-        if {"probabilities", "model", "modelname", "modellevel"} & set(free):
-            details += columns.MODEL_DETAILS
-        if {"reviewer", "reviewedat"} <= set(free):
-            details += columns.REVIEW_DETAILS
-        # By their exact names, since a user's own sheet may well have a "Review ID".
-        if set(columns.LOGS) & set(names) or {"review_id", "reviewed_at", "blind"} <= set(names):
-            logs = () if self._purpose is Purpose.POSTS else columns.LOGS
-            details += [name for name in (*columns.LINKS, *columns.FLAGS, *logs) if name in names]
-        roles |= {name: free[name_key(name)] for name in details if name_key(name) in free}
-        continued = tuple(
-            (match[1], name)
-            for name in names
-            if (match := CONTINUED.fullmatch(name)) and match[1] in names
-        )
-        is_reddit = reddit.is_reddit({name_key(name) for name in names})
-        taken = {*roles.values(), *(name for _, name in continued), *reddit.COPIES_OF_TEXT}
-        return Layout(roles, tuple(n for n in names if n not in taken), continued, is_reddit)
-
-    def has_text(self, row: Row) -> bool:
-        roles = self.layout(tuple(row.cells)).roles
-        labels_suffice = self._purpose is Purpose.LABELS and "id" in roles
-        return labels_suffice or "text" in roles or "title" in roles
-
-    def parse(self, row: Row) -> Record:
-        if row.fault or not self.has_text(row):
-            raise RowError(row.fault or NO_TEXT)
-        layout, given = self.layout(tuple(row.cells)), row.cells
+    def parse(self, row: Row, layout: Layout, fields: Mapping[str, Any]) -> Record:
         for column, more in layout.continued:
-            given = {**given, column: _text(given[column]) + _text(given[more])}
-        cells = {**row.implied, **{role: given[column] for role, column in layout.roles.items()}}
-        extra = {name: _portable(given[name]) for name in layout.others}
-        # A user's own column may share its name with one of ours.
-        for role in ("model", "annotations", "classes", *columns.LOGS):
-            if not isinstance(structured(cells.get(role, [])), dict | list):
-                value = cells.pop(role)
-                extra |= {} if is_blank(value) else {layout.roles[role]: _portable(value)}
-        if not says_nothing(timing := cells.get("timing")) and find_timing(str(timing)) is None:
-            extra[layout.roles["timing"]] = _portable(cells.pop("timing"))
-        if "follow_up_log" in layout.roles:  # beside the log, these only repeat it or are empty
-            logged = "follow_up_log" in cells
-            repeats = (
-                n for n in columns.FOLLOW_UP if n in extra and (logged or is_blank(extra[n]))
-            )
-            for name in list(repeats):
-                del extra[name]
-        if "priority" in extra and self._wrote_priority(cells, extra["priority"]):
-            del extra["priority"]
-
+            fields = {**fields, column: text_of(fields[column]) + text_of(fields[more])}
+        cells = {**row.implied, **{role: fields[column] for role, column in layout.roles.items()}}
+        given = row.cells if fields is row.cells else {**row.cells, **fields}
+        extra = {name: portable(given[name]) for name in layout.others}
+        self._note_unread(extra, cells)
+        self._hand_back(cells, extra, layout)
+        text = _post_text(cells, layout)
         if self._purpose is Purpose.POSTS:
-            for role in (
-                *columns.LABEL_ROLES,
-                "factor_evidence",
-                "classes",
-                *columns.REVIEW_DETAILS,
-            ):
-                if role in cells and "probabilities" not in cells:
-                    extra[f"input_{role}"] = _portable(cells[role])
-            return Record(self._post(cells, extra, layout))
-        post = self._post(cells, extra, layout)
-        record = self._with_labels(
-            post, cells, post.text if {"text", "title"} & set(cells) else None
-        )
+            return Record(self._post(text.whole, cells, extra | self._passed_along(cells)))
+        post = self._post(text.whole, cells, extra)
+        record = self._with_labels(post, cells, text if {"text", "title"} & set(cells) else None)
         logs = [structured(cells.get(name)) or () for name in columns.LOGS]
         if any(logs):
             record = with_logs(
@@ -177,6 +113,46 @@ class RowParser:
             replace(record, differing=differing, raised=raised) if differing or raised else record
         )
 
+    def _note_unread(self, extra: Mapping[str, Any], cells: Mapping[str, Any]) -> None:
+        for name in extra.keys() - self._unread:
+            for words in filter(is_prose, strings_in(extra[name])):
+                if not any(words in text_of(cells.get(role)) for role in ("text", "title")):
+                    self._unread.add(name)
+                    self._account.note(Heading.PROSE, name)
+                    break
+
+    def _hand_back(self, cells: dict[str, Any], extra: dict[str, Any], layout: Layout) -> None:
+        """A user's own column may share its name with one of ours, and ours may only repeat."""
+        for role in ("model", "annotations", *columns.LOGS):
+            if not isinstance(structured(cells.get(role, [])), dict | list):
+                value = cells.pop(role)
+                extra |= {} if is_blank(value) else {layout.roles[role]: portable(value)}
+        if not says_nothing(timing := cells.get("timing")) and find_timing(str(timing)) is None:
+            extra[layout.roles["timing"]] = portable(cells.pop("timing"))
+            self._account.note(Heading.LABELS, "timings other than now, current, past or none")
+        if "follow_up_log" in layout.roles:  # beside the log, these only repeat it or are empty
+            logged = "follow_up_log" in cells
+            repeats = (
+                n for n in columns.FOLLOW_UP if n in extra and (logged or is_blank(extra[n]))
+            )
+            for name in list(repeats):
+                del extra[name]
+        if "priority" in extra and self._wrote_priority(cells, extra["priority"]):
+            del extra["priority"]
+
+    def _passed_along(self, cells: Mapping[str, Any]) -> dict[str, Any]:
+        """The labels of a file that is being scored, unless they are an earlier score."""
+        if "probabilities" in cells:
+            self._account.note(Heading.LABELS, "those beside an earlier score")
+            return {}
+        if structured(cells.get("annotations")):
+            self._account.note(Heading.LABELS, "named raters' annotations")
+        roles = (*columns.LABEL_ROLES, "factor_evidence", *columns.REVIEW_DETAILS)
+        kept = {role: cells[role] for role in roles if role in cells}
+        if isinstance(marks := cells.get(MARKS), Marks):
+            kept |= {name: value for name, value in vars(marks).items() if value}
+        return {f"input_{name}": portable(value) for name, value in kept.items()}
+
     def _wrote_priority(self, cells: Mapping[str, Any], priority: Any) -> bool:
         if not {"probabilities", "model_name", "model_level"} & cells.keys():
             return False
@@ -186,47 +162,56 @@ class RowParser:
             return False
         return is_blank(priority) or is_own_priority(priority, prediction)
 
-    def _post(self, cells: Mapping[str, Any], extra: dict[str, Any], layout: Layout) -> Post:
-        text, title = _text(cells.get("text")), _text(cells.get("title"))
-        if layout.reddit:
-            text, title = reddit.clean_text(text), reddit.clean_text(title)
-        if title:
-            text = f"{title}\n\n{text}" if text else title
+    def _post(self, text: str, cells: Mapping[str, Any], extra: dict[str, Any]) -> Post:
         if len(text) > MAX_POST_CHARACTERS and self._purpose is not Purpose.POSTS:
             raise RowError(f"the post passes the limit of {MAX_POST_CHARACTERS:,} characters")
-        author = reddit.known_author(_name(cells.get("author"), "author"))
+        if text and reddit.is_placeholder(text_of(cells.get("text"))) and cells.get("title"):
+            extra[BODY_REMOVED] = True
+        author = _name(cells.get("author"), "author")
+        author = None if reddit.is_placeholder(author) else author
         moment = None if self._purpose is Purpose.LABELS else self._time(cells.get("time"))
-        position = _text(cells.get("position")).strip()
+        position = "" if is_missing(cells.get("position")) else text_of(cells["position"]).strip()
         if position and not (position.isdecimal() and len(position) < 10):
             extra["position"], position = position, ""
-        post_id = _name(cells.get("id"), "id") or self._id_from_content(author, text)
-        return Post(post_id, text, author, moment, int(position) if position else None, extra)
+        post_id = None if is_missing(cells.get("id")) else _name(cells["id"], "id")
+        return Post(
+            post_id or self._made_id(author, text),
+            text,
+            None if is_missing(author) else author,
+            moment,
+            int(position) if position else None,
+            extra,
+        )
 
     def _time(self, value: Any) -> datetime | None:
-        return None if is_blank(value) else parse_time(value, self._date_order)
+        return None if says_nothing(value) else parse_time(value, self._date_order)
 
-    def _id_from_content(self, author: str | None, text: str) -> str:
-        """The same in every copy of the file, so that importing again adds nothing twice."""
-        digest = hashlib.sha256(f"{author}\0{text}".replace("\r\n", "\n").encode()).digest()[:7]
-        self._unnamed[digest] += 1
-        repeat = self._unnamed[digest]
-        return f"p{digest.hex()}" + (f"-{repeat}" if repeat > 1 else "")
+    def _made_id(self, author: str | None, text: str) -> str:
+        made = made_id(author, text)
+        self._unnamed[made] += 1
+        return made + (f"-{self._unnamed[made]}" if self._unnamed[made] > 1 else "")
 
-    def _with_labels(self, post: Post, cells: Mapping[str, Any], text: str | None) -> Record:
+    def _with_labels(self, post: Post, cells: Mapping[str, Any], text: PostText | None) -> Record:
         listed = structured(cells.get("annotations")) or []
         if not all(isinstance(each, dict) for each in listed):
             raise RowError("annotations must be a list of objects")
+        for name in sorted(
+            {name for each in listed for name in map(str, each)} - _ANNOTATION_FIELDS
+        ):
+            self._account.note(Heading.LABELS, f"the field {name} of annotations")
         annotations = [self._annotation(post.id, each, text) for each in listed]
-        prediction, model = None, _text(cells.get("model_name"))
+        prediction, model = None, text_of(cells.get("model_name"))
         if nested := self._model_cells(cells):
             prediction = self._labels.prediction(nested, text)
-            model = _text(nested.get("model_name"))
-        elif not all(is_blank(cells.get(key)) for key in ("probabilities", "error", "model_name")):
+            model = text_of(nested.get("model_name"))
+        elif not all(
+            is_missing(cells.get(key)) for key in ("probabilities", "error", "model_name")
+        ):
             prediction = self._labels.prediction(cells, text)
             own = prediction.labels if not prediction.error else self._labels.labels(cells, text)
             return Record(post, own, prediction, model=model)
 
-        if is_blank(cells.get("reviewer")) and is_blank(cells.get("status")):
+        if is_missing(cells.get("reviewer")) and is_missing(cells.get("status")):
             own = self._labels.labels(cells, text)
             return Record(post, own, prediction, tuple(annotations), model)
         first = self._annotation(post.id, cells, text)
@@ -237,15 +222,17 @@ class RowParser:
         if isinstance(nested := structured(cells.get("model")), dict):
             return nested
         found = {n.removeprefix("model_"): cells[n] for n in columns.MODEL_COLUMNS if n in cells}
-        if all(map(is_blank, found.values())):
+        if all(map(is_missing, found.values())):
             return {}
         return {name: cells.get(name) for name in columns.MODEL_DETAILS} | found
 
-    def _annotation(self, post_id: str, cells: Mapping[str, Any], text: str | None) -> Annotation:
-        seconds = _text(cells.get("seconds")).replace(",", ".")
+    def _annotation(
+        self, post_id: str, cells: Mapping[str, Any], text: PostText | None
+    ) -> Annotation:
+        seconds = text_of(cells.get("seconds")).replace(",", ".")
         rater = _name(cells.get("reviewer"), "reviewer") or ""
         status = Status.__members__.get(
-            _text(cells.get("status")).strip().upper(), Status.CONFIRMED
+            text_of(cells.get("status")).strip().upper(), Status.CONFIRMED
         )
         if rater == GOLD and status is not Status.ADJUDICATED:
             status = Status.GOLD
@@ -256,7 +243,7 @@ class RowParser:
             GOLD if status is Status.GOLD else rater,
             labels,
             status,
-            _text(cells.get("note")),
+            text_of(cells.get("note")),
             self._time(cells.get("reviewed_at")),
             _is_true(cells.get("blind")),
             float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else None,

@@ -18,12 +18,12 @@ def is_reddit(columns: Collection[str]) -> bool:
     )
 
 
+def is_placeholder(text: str | None) -> bool:
+    """What stands for a deleted text or account. Such accounts are not one person."""
+    return text is not None and text.strip() in _PLACEHOLDERS
+
+
 def clean_text(text: str) -> str:
-    if text.strip() in _PLACEHOLDERS:
+    if is_placeholder(text):
         return ""
     return re.sub("&(?:amp|lt|gt);", lambda match: _ENTITIES[match[0]], text)
-
-
-def known_author(author: str | None) -> str | None:
-    """Deleted accounts are not one person."""
-    return None if author in _PLACEHOLDERS else author

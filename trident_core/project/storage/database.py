@@ -15,7 +15,13 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from trident_core.domain.errors import PassphraseError, ProjectError
-from trident_core.domain.files import SQLITE_HEADER, create_private, draft_of, replacing
+from trident_core.domain.files import (
+    SQLITE_HEADER,
+    create_private,
+    draft_of,
+    replacing,
+    sweep_drafts,
+)
 from trident_core.project.storage.schema import FORMAT_VERSION
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -23,6 +29,7 @@ _PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
     "synchronous = FULL",
+    "fullfsync = ON",  # without it, macOS leaves a commit in the drive's cache
     "temp_store = MEMORY",
     "cache_size = -48000",
     "journal_size_limit = 8000000",
@@ -169,6 +176,7 @@ class Database:
                 raise ProjectError(f"{name} was saved by a newer release. Update to open it.")
             # A killed copy could otherwise outlive an erasure.
             _discard(draft_of(self.path))
+            sweep_drafts(self.path)
             if int(str(found)) < FORMAT_VERSION:
                 self._upgrade()
             self.run_alone("PRAGMA journal_mode = WAL")

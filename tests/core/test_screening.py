@@ -1,0 +1,66 @@
+"""Which posts the model is not asked about."""
+
+import pytest
+
+from tests.helpers import read, write_lines
+from trident_core.domain.labels import Prediction
+from trident_core.domain.posts import Post
+from trident_core.domain.removal import is_partly_removed
+from trident_core.inference.screening import FOREIGN, NO_WORDS, why_unreadable
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "[ Removed by Reddit in response to a copyright notice. ]",
+        "\\[deleted\\]",
+        "[removed by moderator]\n\n[removed]",
+        "This message was deleted.",
+        "<Media omitted>",
+        "*This post was mass deleted and anonymized with [Redact](https://example.org)*",
+    ],
+)
+def test_a_notice_of_removal_is_nothing_to_read(notice):
+    assert Prediction(error=why_unreadable(notice)).textless
+
+
+@pytest.mark.parametrize("text", ["&#x200B;", "https://example.org/a", "&nbsp; 🙂"])
+def test_codes_and_addresses_are_no_words(text):
+    assert why_unreadable(text) == NO_WORDS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Message deleted by me because I want to die",
+        "[removed for saying that I want to die]",
+        "I deleted this",
+        "imma die",
+        "die die die",
+        "i must dieee",
+        "bye guys",
+    ],
+)
+def test_a_persons_own_words_are_read(text):
+    assert why_unreadable(text) is None
+
+
+@pytest.mark.parametrize("text", ["ich hasse die schule", "me quiero morir"])
+def test_words_shared_with_english_do_not_make_a_post_english(text):
+    assert why_unreadable(text) == FOREIGN
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"title": "A question", "selftext": "[removed]"},
+        {"title": "A question", "text": "[ Removed by Reddit ]"},
+        {"text": "A question [deleted]"},
+    ],
+)
+def test_a_title_says_that_its_body_was_removed(tmp_path, row):
+    assert is_partly_removed(read(write_lines(tmp_path / "a.jsonl", [row]))[0].post)
+
+
+def test_a_post_that_speaks_of_removal_is_whole():
+    assert not is_partly_removed(Post("p", "My post said [removed] and I felt unheard."))
