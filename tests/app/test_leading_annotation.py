@@ -11,11 +11,11 @@ from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.labels import Labels, Prediction, Span
 from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import MANIFEST, open_bundle
-from trident_core.project import comparison
 from trident_core.project.store import Project
 from trident_core.review.intents import Adjudicate
 from trident_core.review.overview import overview
 from trident_core.review.session import ReviewSession
+from trident_core.study import comparison
 from trident_core.training.checks import labelled_posts
 
 

@@ -15,11 +15,11 @@ from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.followups import ActionKind
 from trident_core.domain.labels import Span
 from trident_core.domain.posts import now
-from trident_core.project import comparison
 from trident_core.project.store import Project
 from trident_core.project.unfinished import Form, list_unfinished
 from trident_core.review.intents import RecordAction, WriteNote
 from trident_core.review.session import ReviewSession
+from trident_core.study import comparison
 
 
 def standing(app, post="D01"):

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QLineEdit
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
 from tests.helpers import PASSPHRASE, POSTS, add, read
 from trident_core.domain.codebook import Level
-from trident_core.project import audit, comparison
+from trident_core.project import audit
 from trident_core.reports.author import author_summary
 from trident_core.reports.handover import handover_sheet
+from trident_core.study import comparison
 
 
 def unlock(app, passphrase):

@@ -90,7 +90,7 @@ class Team(RuleBasedStateMachine):
 
     def note_decision(self, copy, who, level):
         """Its maker may have seen anything in this copy, or if blind only their own."""
-        blind = who in copy.project.settings.blind
+        blind = copy.project.settings.sealed
         copy.dealt_with |= {n for n, (by, _) in copy.decided.items() if by == who or not blind}
         copy.decided[next(self.names)] = who, level
 
@@ -158,6 +158,7 @@ class Team(RuleBasedStateMachine):
         )
         packet = Copy(Project(path, PACKET_KEY), PACKET_KEY).receive(lead)
         packet.decided = {n: each for n, each in lead.decided.items() if each[0] == who}
+        packet.opened = set() if blind else packet.opened
         self.copies.append(packet)
 
     @rule(place=PLACES, into=PLACES)

@@ -66,7 +66,7 @@ def test_a_packet_can_open_blind(project, tmp_path, blind):
         project, [1], ["Ana"], 0, tmp_path, PASSPHRASE, "Lead", blind=blind
     )
     with Project(path, PASSPHRASE) as packet:
-        assert ("Ana" in packet.settings.blind) == blind
+        assert packet.settings.sealed == blind
 
 
 def test_one_reviewer_on_two_machines_loses_neither_decision(project):

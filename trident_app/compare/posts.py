@@ -16,9 +16,9 @@ from trident_core.domain.annotations import GOLD, Annotation
 from trident_core.domain.case import Case
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.triage import percent
-from trident_core.project import comparison as named
-from trident_core.project.comparison import Comparison
 from trident_core.project.sources import LabelSource, labels_from
+from trident_core.study import comparison as named
+from trident_core.study.comparison import Comparison
 
 _WHEN_EMPTY = {
     named.DISAGREEMENTS: "These two sources differ on no post that both labelled.",

@@ -13,8 +13,8 @@ from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import STRETCH, Choice, TextTable, button, card, column, label, row
 from trident_app.ui.tasks import Background
 from trident_core.metrics.tables import agreement_table
-from trident_core.project.comparison import Comparison, compare_sources
 from trident_core.project.sources import SourceKind, list_sources
+from trident_core.study.comparison import Comparison, compare_sources
 
 RECENT_VERSIONS = 30
 TOO_FEW = (

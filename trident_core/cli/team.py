@@ -56,13 +56,14 @@ def split(
 def merge(path: ProjectPath, packet: Annotated[Path, typer.Argument(metavar="PACKET")]) -> None:
     """Take a packet's work back into the project."""
     from trident_core.project.packets import merge_packet
+    from trident_core.study.rounds import marks_of
 
     project, passphrase = open_project(path)
     with project, progress_bar("Merging") as progress:
         merged = merge_packet(
             project, packet, _packet_passphrase(passphrase), user_name(), progress
         )
-    print(merged)
+        print(f"{merged}{marks_of(project, merged.rater)}")
 
 
 def _bound(typed: str | None, of_day: Callable[[date], datetime]) -> datetime | None:

@@ -104,3 +104,10 @@ class Annotation(Edit):
     def is_decision(self) -> bool:
         by_a_person = self.status in (Status.CONFIRMED, Status.ADJUDICATED)
         return by_a_person and self.labels.level is not None
+
+
+def how_gold(gold: Annotation) -> str:
+    """With none of anyone's own words, so that any export can say it."""
+    if gold.is_ruling:
+        return f"Adjudicated: by {gold.rater}"
+    return gold.note if gold.is_consensus else "Imported"

@@ -139,7 +139,12 @@ class Codebook:
 
     def own_factors_at(self, version: int) -> frozenset[str]:
         """Those that someone who labelled under that version can be taken to have assessed."""
-        return frozenset(e.name for e in self.own_factors if e.since <= version and not e.hidden)
+        return self._own_factors_at[min(max(version, 0), self.version)]
+
+    @cached_property
+    def _own_factors_at(self) -> list[frozenset[str]]:
+        shown = [entry for entry in self.own_factors if not entry.hidden]
+        return [frozenset(e.name for e in shown if e.since <= n) for n in range(self.version + 1)]
 
     def find_scale(self, name: str) -> Entry | None:
         key = name_key(name)

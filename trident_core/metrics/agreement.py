@@ -1,55 +1,25 @@
 """Agreement between raters, who need not have labelled the same posts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trident_core.domain.codebook import FACTORS, Level, Timing
+from trident_core.domain.codebook import BUILT_IN, Codebook, Level, Timing
 from trident_core.domain.labels import Labels
-from trident_core.metrics.figures import Figure, Floats, ratio
-from trident_core.metrics.tally import Answers, codes, evidence_f1, factor_matrix
-
-Codes = NDArray[np.int64]
-_NONE_SHARED = "the raters assessed no post in common"
-_NO_VARIETY = "every answer is the same, so chance alone explains the agreement"
-
-
-def cohen_kappa(first: Codes, second: Codes, classes: int, power: int = 0) -> Figure:
-    """Plain, or weighted by distance to the given power. A negative code is a gap."""
-    both = (first >= 0) & (second >= 0)
-    posts = int(both.sum())
-    if not posts:
-        return Figure(None, 0, _NONE_SHARED)
-    seen = np.bincount(first[both] * classes + second[both], minlength=classes**2)
-    seen = seen.reshape(classes, classes)
-    distance = np.abs(np.subtract.outer(np.arange(classes), np.arange(classes)))
-    weights = distance**power if power else distance > 0
-    return _beyond_chance(seen, np.outer(seen.sum(1), seen.sum(0)) / posts, weights, posts)
-
-
-def krippendorff_alpha(table: Codes, classes: int) -> Figure:
-    """Ordinal alpha of a raters-by-posts table; with two classes it is the nominal one."""
-    votes = np.stack([(table == value).sum(0) for value in range(classes)], 1).astype(float)
-    votes = votes[votes.sum(1) > 1]
-    if not len(votes):
-        return Figure(None, 0, _NONE_SHARED)
-    weighted = ratio(votes, votes.sum(1, keepdims=True) - 1)
-    seen = weighted.T @ votes - np.diag(weighted.sum(0))
-    totals = votes.sum(0)
-    ranks = np.cumsum(totals) - totals / 2
-    expected = np.outer(totals, totals) / (totals.sum() - 1)
-    return _beyond_chance(seen, expected, np.subtract.outer(ranks, ranks) ** 2, len(votes))
-
-
-def _beyond_chance(seen: NDArray[Any], expected: Floats, cost: NDArray[Any], posts: int) -> Figure:
-    by_chance = float((expected * cost).sum())
-    if not by_chance:
-        return Figure(None, posts, _NO_VARIETY)
-    return Figure(1 - float((seen * cost).sum()) / by_chance, posts)
+from trident_core.metrics.chance import Codes, Resampler
+from trident_core.metrics.figures import Figure, Floats
+from trident_core.metrics.tally import (
+    Answer,
+    Answers,
+    codes,
+    evidence_f1,
+    factor_codes,
+    scale_codes,
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +32,9 @@ class PairAgreement:
     evidence_f1: Figure
     factor_kappa: dict[str, Figure]
     timing_kappa: Figure
+    level_percent: Figure
+    evidence_f1_marked: Figure  # without the posts in which neither marked a phrase
+    scale_kappa: dict[str, Figure]
 
 
 @dataclass(frozen=True)
@@ -70,26 +43,40 @@ class Agreement:
     factor_alpha: dict[str, Figure]
     pairs: list[PairAgreement]
     timing_alpha: Figure
+    level_percent: Figure
+    scale_alpha: dict[str, Figure]
 
     @property
     def shares_posts(self) -> bool:
         return any(figure.posts for _, _, figure in self.rows())
 
+    @property
+    def raters(self) -> list[str]:
+        return list(dict.fromkeys(name for p in self.pairs for name in (p.first, p.second)))
+
     def rows(self) -> list[tuple[str, str, Figure]]:
         """Measure, raters and figure, in the order in which every report shows them."""
         rows = [("Level: Krippendorff's alpha, ordinal", "all", self.level_alpha)]
+        rows += [("Level: share of posts on which all agree", "all", self.level_percent)] * (
+            len(self.pairs) > 1
+        )
         named = [(f"{pair.first} and {pair.second}", pair) for pair in self.pairs]
         for raters, pair in named:
             rows += [
+                ("Level: share of posts agreed", raters, pair.level_percent),
                 ("Level: Cohen's kappa", raters, pair.level_kappa),
                 ("Level: kappa, linear weights", raters, pair.level_kappa_linear),
                 ("Level: kappa, quadratic weights", raters, pair.level_kappa_quadratic),
                 ("Evidence: phrase F1", raters, pair.evidence_f1),
+                ("Evidence: phrase F1 where either marked any", raters, pair.evidence_f1_marked),
             ]
         if self.timing_alpha.posts:
             rows.append(("Timing: Krippendorff's alpha, ordinal", "all", self.timing_alpha))
             rows += [("Timing: Cohen's kappa", raters, pair.timing_kappa) for raters, pair in named]
-        for name in FACTORS:
+        for name, alpha in self.scale_alpha.items():
+            rows.append((f"{name}: alpha", "all", alpha))
+            rows += [(f"{name}: kappa", raters, pair.scale_kappa[name]) for raters, pair in named]
+        for name in self.factor_alpha:
             if len(self.pairs) > 1:
                 rows.append((f"{name}: alpha", "all", self.factor_alpha[name]))
             rows += [(f"{name}: kappa", raters, pair.factor_kappa[name]) for raters, pair in named]
@@ -98,8 +85,6 @@ class Agreement:
     def to_json(self) -> dict[str, Any]:
         """Bare values on top, for scripts; `details` has each one's posts and reason."""
         pair = self.pairs[0] if len(self.pairs) == 1 else None
-        phrases = [p.evidence_f1 for p in self.pairs if p.evidence_f1.value is not None]
-        weight = sum(figure.posts for figure in phrases)
         return {
             "level_kappa": pair and pair.level_kappa.value,
             "level_kappa_linear": pair and pair.level_kappa_linear.value,
@@ -108,55 +93,69 @@ class Agreement:
             "timing_kappa": pair and pair.timing_kappa.value,
             "timing_alpha": self.timing_alpha.value,
             "posts": self.level_alpha.posts,
-            "evidence_f1": sum((f.value or 0) * f.posts for f in phrases) / weight
-            if weight
-            else None,
+            "level_percent": self.level_percent.value,
+            "evidence_f1": _pooled([p.evidence_f1 for p in self.pairs]),
+            "evidence_f1_marked": _pooled([p.evidence_f1_marked for p in self.pairs]),
+            "scale_alpha": {name: figure.value for name, figure in self.scale_alpha.items()},
             "factor_kappa": pair and {name: f.value for name, f in pair.factor_kappa.items()},
             "factor_alpha": {name: figure.value for name, figure in self.factor_alpha.items()},
             "details": asdict(self),
         }
 
 
-def _phrase_agreement(first: list[Labels], second: list[Labels]) -> Figure:
+def _pooled(figures: list[Figure]) -> float | None:
+    posts = sum(figure.posts for figure in figures)
+    return sum((each.value or 0) * each.posts for each in figures) / posts if posts else None
+
+
+def _phrase_agreement(first: list[Answer], second: list[Answer]) -> tuple[Floats, Floats]:
+    """For each post, and again without those where both are empty, which agree for nothing."""
+    pairs = [(a.labels, b.labels) for a, b in zip(first, second, strict=True)]
     # The match rule favours one side, so neither rater plays gold alone.
-    scores = np.array(
-        [(evidence_f1(a, b) + evidence_f1(b, a)) / 2 for a, b in zip(first, second, strict=True)]
-    )
-    scores = scores[~np.isnan(scores)]
-    return (
-        Figure(float(scores.mean()), len(scores)) if len(scores) else Figure(None, 0, _NONE_SHARED)
-    )
+    scores = np.array([(evidence_f1(a, b) + evidence_f1(b, a)) / 2 for a, b in pairs])
+    return scores, np.where([bool(a.evidence or b.evidence) for a, b in pairs], scores, np.nan)
 
 
-def _factor_codes(labels: list[Labels]) -> Codes:
-    assessed = np.array([each.factors is not None for each in labels], dtype=bool)
-    return np.where(assessed[:, None], factor_matrix(labels), -1).T
-
-
-def measure_agreement(raters: Mapping[str, Answers]) -> Agreement:
+def measure_agreement(raters: Mapping[str, Answers], codebook: Codebook = BUILT_IN) -> Agreement:
     names = list(raters)
-    ids = sorted(set().union(*raters.values()))
-    blank = Labels()
-    labels = [[r[post].labels if post in r else blank for post in ids] for r in raters.values()]
-    levels = np.stack([codes(each.level for each in rater) for rater in labels])
-    timings = np.stack([codes(each.timing for each in rater) for rater in labels])
-    factors = np.stack([_factor_codes(each) for each in labels], 1)
-    pairs = [
-        PairAgreement(
+    authors = {post: each.group for rater in raters.values() for post, each in rater.items()}
+    ids, blank = sorted(authors), Answer(Labels(), "")
+    answers = [[rater.get(post, blank) for post in ids] for rater in raters.values()]
+    draws = Resampler([authors[post] for post in ids])
+
+    def table(codes_of: Callable[[list[Answer]], Codes]) -> Codes:
+        return np.stack([codes_of(each) for each in answers])
+
+    levels = table(lambda rater: codes(each.labels.level for each in rater))
+    timings = table(lambda rater: codes(each.labels.timing for each in rater))
+    stacked = table(lambda rater: factor_codes(rater, codebook.factor_names))
+    factors = dict(zip(codebook.factor_names, stacked.transpose(2, 0, 1), strict=True))
+    scales = {entry: table(partial(scale_codes, scale=entry)) for entry in codebook.scales}
+
+    def pair(a: int, b: int) -> PairAgreement:
+        phrases, marked = map(draws.mean, _phrase_agreement(answers[a], answers[b]))
+        kappa, linear, quadratic = (
+            draws.kappa(levels[a], levels[b], len(Level), p) for p in range(3)
+        )
+        return PairAgreement(
             names[a],
             names[b],
-            cohen_kappa(levels[a], levels[b], len(Level)),
-            cohen_kappa(levels[a], levels[b], len(Level), power=1),
-            cohen_kappa(levels[a], levels[b], len(Level), power=2),
-            _phrase_agreement(labels[a], labels[b]),
-            {name: cohen_kappa(factors[i, a], factors[i, b], 2) for i, name in enumerate(FACTORS)},
-            cohen_kappa(timings[a], timings[b], len(Timing)),
+            kappa,
+            linear,
+            quadratic,
+            phrases,
+            {name: draws.kappa(given[a], given[b], 2) for name, given in factors.items()},
+            draws.kappa(timings[a], timings[b], len(Timing)),
+            draws.percent(levels[[a, b]]),
+            marked,
+            {e.name: draws.kappa(given[a], given[b], len(e.values)) for e, given in scales.items()},
         )
-        for a, b in combinations(range(len(names)), 2)
-    ]
+
     return Agreement(
-        krippendorff_alpha(levels, len(Level)),
-        {name: krippendorff_alpha(factors[i], 2) for i, name in enumerate(FACTORS)},
-        pairs,
-        krippendorff_alpha(timings, len(Timing)),
+        draws.alpha(levels, len(Level)),
+        {name: draws.alpha(given, 2) for name, given in factors.items()},
+        [pair(a, b) for a, b in combinations(range(len(names)), 2)],
+        draws.alpha(timings, len(Timing)),
+        draws.percent(levels),
+        {e.name: draws.alpha(given, len(e.values), e.ordered) for e, given in scales.items()},
     )

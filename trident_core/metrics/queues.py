@@ -3,9 +3,17 @@
 import numpy as np
 
 from trident_core.domain.codebook import Level
-from trident_core.metrics.tally import Answers, Tally
+from trident_core.metrics.tally import Answer, Answers, Tally
 
 CONFIDENT = 0.85
+
+
+def _own_labels_differ(first: Answer, second: Answer) -> bool:
+    scales = (second.labels.scales.get(name, v) != v for name, v in first.labels.scales.items())
+    known = first.knows & second.knows
+    return any(scales) or any(
+        {first.has(name), second.has(name)} == {True, False} for name in known
+    )
 
 
 def disagreements(tally: Tally) -> list[str]:
@@ -17,6 +25,7 @@ def disagreements(tally: Tally) -> list[str]:
     missed |= tally.now_disputed
     rest = (tally.factors[0] ^ tally.factors[1]).sum(1) + np.nan_to_num(1 - tally.evidence)
     rest += timing.shared & (timing.reference != timing.other)
+    rest += np.array([_own_labels_differ(a, b) for a, b in zip(*tally.sides, strict=True)], bool)
     order = np.lexsort((-rest, -high * (gap > 0), -gap, ~missed))
     return [tally.ids[row] for row in order if gap[row] or rest[row]]
 

@@ -6,10 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, Level, find_level
+from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, Codebook, Level, find_level
 from trident_core.metrics.figures import Figure, Floats, ratio, share
+from trident_core.metrics.own_labels import OwnLabel, compare_own_labels
 from trident_core.metrics.reliability import Bin, calibration_error, reliability_bins
-from trident_core.metrics.tally import SCORE_NAMES, Tally, class_counts, confusion_of, scores_of
+from trident_core.metrics.tally import (
+    SCORE_NAMES,
+    WEIGHTS,
+    Tally,
+    class_counts,
+    confusion_of,
+    scores_of,
+)
 from trident_core.metrics.timing import TimingSummary, summarise_timing
 
 RESAMPLES = 500
@@ -35,6 +43,9 @@ class Summary:
     bins: list[Bin]
     calibration_error: Figure
     timing: TimingSummary
+    factor_f1_used: Figure  # over the factors that either side gave
+    evidence_f1_marked: Figure  # without the posts in which neither marked a phrase
+    own: list[OwnLabel]
 
     @property
     def absent_factors(self) -> list[str]:
@@ -60,6 +71,8 @@ class Summary:
     def to_json(self) -> dict[str, Any]:
         figures = {**self.scores, "under_calls": self.under_calls}
         figures["calibration_error"] = self.calibration_error
+        figures["factor_f1_used"] = self.factor_f1_used
+        figures["evidence_f1_marked"] = self.evidence_f1_marked
         return {
             **{name: figure.value for name, figure in figures.items()},
             "timing_f1": self.timing.f1.value,
@@ -71,6 +84,7 @@ class Summary:
             "undefined": {n: f.why_undefined for n, f in figures.items() if f.value is None},
             "absent_factors": self.absent_factors,
             "confusion": self.confusion.tolist(),
+            "own_labels": {each.name: each.f1.value for each in self.own},
             "classes": [asdict(row) for row in self.classes],
         }
 
@@ -93,23 +107,49 @@ def interval_of(samples: Floats) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
-def summarise(tally: Tally) -> Summary:
+def summarise(tally: Tally, codebook: Codebook = BUILT_IN, intervals: bool = True) -> Summary:
     by_author = tally.counts_by_author()
     total = by_author.sum(0)
-    resampled = bootstrap(by_author) if len(by_author) > 1 else by_author[:0]
+    resampled = bootstrap(by_author) if intervals and len(by_author) > 1 else by_author[:0]
     confusion = confusion_of(total).round().astype(np.int64)
     severe = confusion[Level.BEHAVIOR :]
-    bins = reliability_bins(tally, tally.level)
+    bins, classes = reliability_bins(tally, tally.level), _classes(total, resampled)
+    used = [row.f1.value for row in classes[len(Level) :] if row.f1.value is not None]
+    marked = tally.evidence[tally.marked]
     return Summary(
         tally,
         _scores(tally, total, resampled),
         confusion,
-        _classes(total, resampled),
+        classes,
         share(int(severe[:, 0].sum()), int(severe.sum()), "the reference has no severe post"),
         bins,
         calibration_error(bins),
         summarise_timing(tally),
+        Figure(float(np.mean(used)), int(tally.has_factors.sum()))
+        if used
+        else Figure(None, 0, "neither side gives any factor"),
+        Figure(float(marked.mean()), len(marked))
+        if len(marked)
+        else Figure(None, 0, "neither side marks any phrase"),
+        list(compare_own_labels(tally, codebook)),
     )
+
+
+def _score_intervals(resampled: Floats) -> list[tuple[float, float] | None]:
+    """A rare factor is missing from most small samples and scores 0 there, so plain resampling
+    sits far too low. As in an exact binomial interval, each factor is given about one more miss
+    for the lower end, and about one more hit for the upper.
+    """
+    hits, gold, given = (each[:, len(Level) :] for each in class_counts(resampled))
+    extra = np.random.default_rng(0).exponential(size=hits.shape)
+    plain, ends = scores_of(resampled), []
+    for more_hits in (0, 1):
+        macro = (2 * (hits + more_hits * extra) / (gold + given + (1 + more_hits) * extra)).mean(1)
+        scores = plain.copy()
+        scores[:, 2] = np.where(np.isnan(plain[:, 2]), np.nan, macro)
+        scores[:, 3] = scores[:, :3] @ WEIGHTS
+        ends.append(map(interval_of, scores.T))
+    return [(low[0], high[1]) if low and high else None for low, high in zip(*ends, strict=True)]
 
 
 def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
@@ -122,7 +162,7 @@ def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]
     rows = zip(
         SCORE_NAMES,
         scores_of(total),
-        scores_of(resampled).T,
+        _score_intervals(resampled),
         [*posts, len(tally.ids)],
         [*reasons, "it needs all three scores"],
         strict=True,
@@ -130,8 +170,8 @@ def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]
     return {
         name: Figure(None, count, reason)
         if np.isnan(value)
-        else Figure(float(value), count, interval=interval_of(samples))
-        for name, value, samples, count, reason in rows
+        else Figure(float(value), count, interval=interval)
+        for name, value, interval, count, reason in rows
     }
 
 

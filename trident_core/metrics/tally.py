@@ -8,7 +8,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, FACTORS, Codebook, Level, Timing
+from trident_core.domain.codebook import (
+    BUILT_IN,
+    FACTOR_INDEX,
+    FACTORS,
+    Codebook,
+    Entry,
+    Level,
+    Timing,
+)
 from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.matching import phrase_f1
 from trident_core.domain.posts import Record
@@ -92,6 +100,25 @@ def factor_matrix(labels: Sequence[Labels]) -> NDArray[np.bool_]:
     return matrix
 
 
+def factor_codes(answers: Sequence[Answer], names: Sequence[str]) -> NDArray[np.int64]:
+    """Posts by factors: 1 present, 0 absent and -1 not assessed."""
+    labels = [each.labels for each in answers]
+    assessed = np.array([each.factors is not None for each in labels], dtype=bool)
+    usual = np.where(assessed[:, None], factor_matrix(labels), -1)
+    columns = [
+        usual[:, FACTOR_INDEX[name]]
+        if name in FACTOR_INDEX
+        else codes(a.has(name) for a in answers)
+        for name in names
+    ]
+    return np.stack(columns, 1)
+
+
+def scale_codes(answers: Sequence[Answer], scale: Entry) -> NDArray[np.int64]:
+    places = {value: place for place, value in enumerate(scale.values)}
+    return codes(places.get(each.labels.scales.get(scale.name, "")) for each in answers)
+
+
 def evidence_f1(reference: Labels, other: Labels) -> float:
     if reference.evidence is None or other.evidence is None:
         return np.nan
@@ -110,6 +137,7 @@ class Tally:
         pairs = list(zip(first, second, strict=True))
 
         left_side, right_side = ([side[post] for post in self.ids] for side in (reference, other))
+        self.sides = left_side, right_side
         self.level = Scale(
             [(each.labels.level, each.probabilities) for each in left_side],
             [(each.labels.level, each.probabilities) for each in right_side],
@@ -122,6 +150,9 @@ class Tally:
         )
         self.evidence = np.array([evidence_f1(*pair) for pair in pairs], dtype=float)
         self.has_evidence = ~np.isnan(self.evidence)
+        self.marked = self.has_evidence & np.array(
+            [bool(a.evidence or b.evidence) for a, b in pairs], bool
+        )
         self.has_factors = np.array(
             [a.factors is not None and b.factors is not None for a, b in pairs], dtype=bool
         )

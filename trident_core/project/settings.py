@@ -68,6 +68,8 @@ class Settings(BaseModel):
     reading: dict[str, dict[str, Any]] = {}  # the last import's choices, by file extension
     message: Message | None = None
     assignee: str = ""
+    packet: str = ""  # its id in the project that dealt it
+    sealed: bool = False  # a blind packet: never scored, and always in blind mode
     blind: frozenset[str] = frozenset()  # the reviewers who are in blind mode
     reviewers: dict[str, int] = {}  # each with the last import of which they were told
     compaction_due: bool = False

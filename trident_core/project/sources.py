@@ -1,19 +1,28 @@
 """The sources of labels in a project: gold and its versions, models, and raters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
-from trident_core.domain.annotations import GOLD, MODEL, Annotation, Status
+from trident_core.domain.annotations import FROM_RATERS, GOLD, MODEL, Annotation, Status
+from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Post
 from trident_core.domain.standing import Annotations
 from trident_core.metrics.tally import Answer
 from trident_core.project.storage import rows
-from trident_core.project.storage.schema import annotations, moment, posts, predictions, reviews
+from trident_core.project.storage.schema import (
+    annotations,
+    gold_names,
+    moment,
+    posts,
+    predictions,
+    reviews,
+)
 from trident_core.project.store import Project
 
 _c = annotations.c
@@ -47,26 +56,35 @@ def model_names(project: Project) -> list[str]:
     return sorted(names, key=lambda name: (name != current, name.startswith("imported"), name))
 
 
+def _gold_versions(db: Connection) -> list[LabelSource]:
+    """Each import is one, and each gold from raters. So is a run of rulings under one name."""
+    times = db.scalars(select(_c.time).where(_c.source == GOLD).distinct().order_by(_c.time))
+    names = {row.time: row.name for row in db.execute(select(gold_names))}
+
+    def run_of(time: int) -> object:
+        name = names.get(time, "")
+        return name if name and not name.startswith(FROM_RATERS.lower()) else time
+
+    ends = [max(run) for _, run in groupby(times, run_of)]
+    return [
+        LabelSource(
+            f"{GOLD}@{number}",
+            f"Gold, version {number} ({names.get(time) or format(moment(time), '%d %b %Y')})",
+            SourceKind.GOLD,
+            time,
+        )
+        for number, time in enumerate(ends, 1)
+    ]
+
+
 def list_sources(project: Project) -> list[LabelSource]:
-    """Each import of gold labels, and each adjudication, makes a version of gold."""
     with project.reading() as db:
-        times = db.scalars(
-            select(_c.time).where(_c.source == GOLD).distinct().order_by(_c.time)
-        ).all()
+        versions = _gold_versions(db)
         reviewed = select(reviews.c.rater).where(reviews.c.finished.is_not(None))
         raters = sorted(db.scalars(reviewed.distinct()))
-    versions = [
-        LabelSource(
-            f"{GOLD}@{n}", f"Gold, version {n} ({moment(time):%d %b %Y})", SourceKind.GOLD, time
-        )
-        for n, time in enumerate(times, 1)
-    ]
+    latest = LabelSource(GOLD, f"Gold (latest, version {len(versions)})", SourceKind.GOLD)
     return [
-        *(
-            [LabelSource(GOLD, f"Gold (latest, version {len(times)})", SourceKind.GOLD)]
-            if times
-            else []
-        ),
+        *[latest] * bool(versions),
         *(
             LabelSource(f"{MODEL}:{name}", f"Model {name}", SourceKind.MODEL)
             for name in model_names(project)
@@ -108,21 +126,36 @@ def labels_from(
         key: history.portable(labels)
         for key, history in histories.items()
         if (labels := history.labels_of(name))
+        and (labels.labels.assessed or not labels.is_consensus)
     }
 
 
-def answers_from(project: Project, source: LabelSource) -> dict[str, Answer]:
+def answer_of(given: Annotation | Prediction, group: str, codebook: Codebook) -> Answer:
+    if isinstance(given, Prediction):
+        return Answer.of_prediction(given, group)
+    return Answer(given.labels, group, knows=codebook.own_factors_at(given.codebook))
+
+
+def post_heads(project: Project) -> dict[int, Post]:
+    """Every post's id and author, without its text."""
     with project.reading() as db:
-        listed = db.execute(select(posts.c.key, posts.c.id, posts.c.author)).all()
-    answers = {}
-    for chunk in rows.chunks(listed):
-        given = labels_from(project, source, [row.key for row in chunk], with_sentences=False)
-        for key, name, author in chunk:
-            if each := given.get(key):
-                group = Post(name, "", author).group
-                answers[name] = (
-                    Answer.of_prediction(each, group)
-                    if isinstance(each, Prediction)
-                    else Answer(each.labels, group)
-                )
-    return answers
+        listed = db.execute(select(posts.c.key, posts.c.id, posts.c.author))
+        return {key: Post(name, "", author) for key, name, author in listed}
+
+
+def all_labels(
+    project: Project, source: LabelSource, keys: Iterable[int]
+) -> dict[int, Annotation | Prediction]:
+    """Without the factors' sentences."""
+    found = (
+        labels_from(project, source, chunk, with_sentences=False) for chunk in rows.chunks(keys)
+    )
+    return {key: given for chunk in found for key, given in chunk.items()}
+
+
+def answers_from(project: Project, source: LabelSource) -> dict[str, Answer]:
+    heads = post_heads(project)
+    return {
+        heads[key].id: answer_of(given, heads[key].group, project.codebook)
+        for key, given in all_labels(project, source, heads).items()
+    }

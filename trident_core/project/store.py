@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, insert, select
 
+from trident_core.domain.annotations import person_and_round
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import ProjectError
@@ -80,8 +81,11 @@ class Project(Database):
     def reviewers(self) -> list[str]:
         """Everyone who has opened the project, or whose work is in it."""
         with self.reading() as db:
-            raters = db.scalars(select(schema.reviews.c.rater).distinct())
-            return sorted({*self.settings.reviewers, *raters}, key=str.casefold)
+            raters = [
+                *self.settings.reviewers,
+                *db.scalars(select(schema.reviews.c.rater).distinct()),
+            ]
+        return sorted({person_and_round(name)[0] for name in raters}, key=str.casefold)
 
     def all_keys(self) -> list[int]:
         with self.reading() as db:

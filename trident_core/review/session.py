@@ -1,7 +1,7 @@
 """An open project, as one reviewer works in it. Every edit takes the one path through `perform`."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -9,18 +9,28 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from trident_core.domain.annotations import Annotation, Status, as_known, check_rater_name
+import numpy as np
+
+from trident_core.domain.annotations import (
+    Annotation,
+    Status,
+    as_known,
+    check_rater_name,
+    person_and_round,
+)
 from trident_core.domain.case import Case
-from trident_core.domain.errors import BundleError, ProjectError
+from trident_core.domain.errors import BundleError, InputError, ProjectError
 from trident_core.domain.followups import Action
 from trident_core.domain.history import new_uid
-from trident_core.domain.labels import Labels
+from trident_core.domain.labels import Labels, Prediction
 from trident_core.domain.posts import now
 from trident_core.inference.bundle import Bundle, open_bundle
 from trident_core.inference.scorer import model_id
 from trident_core.project import audit
 from trident_core.project.annotations import Step as Step
 from trident_core.project.annotations import append
+from trident_core.project.exposure import note_shown, was_shown
+from trident_core.project.lessons import Role, load_lessons
 from trident_core.project.settings import Message
 from trident_core.project.store import Project
 from trident_core.project.unfinished import Form, Unfinished, keep_unfinished, list_unfinished
@@ -47,12 +57,15 @@ class ReviewSession:
         self.project = project
         self.reviewer = reviewer
         self._sign_in()
+        self.gold_version = self._sitting_name()  # of the rulings made from now on
         self.bundle: Bundle | None = None
         self.model = project.settings.model
         self.model_fault = ""
         self.unsaved: list[Step] = []
         self.index = QueueIndex(project, self.model, self.reviewer)
         self.scoring = Scoring(project)
+        with project.reading() as db:
+            self.lessons = load_lessons(db)
 
         self.case_changed: Event[[int]] = Event()
         self.confirmed: Event[[int]] = Event()
@@ -68,7 +81,8 @@ class ReviewSession:
         # Each holds the steps of one intent, and a redo also the steps that undid them.
         self._undo: list[list[Step]] = []
         self._redo: list[tuple[list[Step], list[Step]]] = []
-        self._seen_with_suggestions: set[int] = set()
+        self._shown: set[int] = set()  # in this sitting; some are not saved yet
+        self._shown_unsaved: set[int] = set()
         self._visit: tuple[int, float] | None = None
         self._unfinished = self._stored_unfinished()
         self.scoring.scored.connect(self._forget_cases)
@@ -78,7 +92,7 @@ class ReviewSession:
 
     @property
     def blind(self) -> bool:
-        return self.reviewer in self.project.settings.blind
+        return self.project.settings.sealed or self.reviewer in self.project.settings.blind
 
     @property
     def less_reliable(self) -> frozenset[str]:
@@ -87,10 +101,41 @@ class ReviewSession:
     def case(self, key: int) -> Case:
         """The post as this reviewer may see it."""
         case = self._whole_case(key)
-        return case.seen_blind_by(self.reviewer) if self.blind else case
+        if self.blind:
+            case = case.seen_blind_by(self.reviewer)
+        elif case.suggested.assessed or case.post.extra or set(case.sources) - {self.reviewer}:
+            self.note_shown([key])
+        lesson = self.lessons.get(key)
+        # A ruling that has come back stands where a suggestion would, to be read and confirmed.
+        return (
+            replace(case, prediction=Prediction(lesson.labels))
+            if lesson and lesson.role is Role.RULING
+            else case
+        )
+
+    def note_shown(self, keys: Iterable[int]) -> None:
+        """Whatever fetches a case calls this. So must a view that shows a level without one."""
+        self._shown_unsaved |= set(keys) - self._shown
+        self._shown |= self._shown_unsaved
+
+    def save_shown(self) -> None:
+        if self._shown_unsaved:
+            with suppress(ProjectError):  # tried again later
+                note_shown(self.project, self._shown_unsaved, self._person)
+                self._shown_unsaved.clear()
+
+    @property
+    def _person(self) -> str:
+        return person_and_round(self.reviewer)[0]
 
     def queue(self, wanted: QueueFilter) -> Keys:
-        return self.index.select(wanted, self.blind)
+        """A packet's lessons come first."""
+        keys = self.index.select(wanted, self.blind)
+        return (
+            keys[np.argsort(~np.isin(keys, list(self.lessons)), kind="stable")]
+            if self.lessons
+            else keys
+        )
 
     def held(self, key: int) -> list[Case]:
         """The person's posts that have an open follow-up."""
@@ -124,8 +169,6 @@ class ReviewSession:
     def visit(self, key: int) -> None:
         """The post is now on screen."""
         self._visit = key, time.monotonic()
-        if not self.blind:
-            self._seen_with_suggestions.add(key)
         self.scoring.put_first(key)
 
     # Editing
@@ -145,7 +188,7 @@ class ReviewSession:
             last = case.last_of(self.reviewer) if edit.restates else None
             edit = replace(edit, codebook=last.codebook if last else self.project.codebook.version)
             edit = edit if edit.is_ruling else self._with_circumstances(edit, case)
-            steps = [Step(key, edit, _event(edit, case))]
+            steps = [Step(key, edit, _event(edit, case), self.gold_version * edit.is_ruling)]
         saved = self._take(steps)
         if saved and isinstance(intent, Confirm):
             self.confirmed.emit(key)
@@ -220,6 +263,8 @@ class ReviewSession:
 
     def use_model(self, folder: Path | None, router: str | None = None) -> None:
         """Scores with this bundle from now on; by default the one that ships."""
+        if self.project.settings.sealed:
+            return
         self._router, self.model_fault = router, ""
         try:
             self.bundle = open_bundle(folder, self.project.codebook)
@@ -254,11 +299,15 @@ class ReviewSession:
         self.posts_arrived.emit()
 
     def switch_to(self, name: str) -> None:
-        self.reviewer = check_rater_name(name)
+        self.save_shown()
+        self.reviewer, self._shown, self._shown_unsaved = check_rater_name(name), set(), set()
+        self.gold_version = self._sitting_name()
         self._undo, self._redo, self._visit = [], [], None
         self.reload()
 
     def set_blind(self, blind: bool) -> None:
+        if self.project.settings.sealed:
+            raise InputError("This packet is blind: it holds no suggestions and nobody's labels.")
         others = self.project.settings.blind - {self.reviewer}
         self.project.change_settings(blind=others | {self.reviewer} if blind else others)
         audit.log(self.project, self.reviewer, "blind mode", "on" if blind else "off")
@@ -266,13 +315,17 @@ class ReviewSession:
 
     def close(self) -> None:
         self.scoring.stop()
+        self.save_shown()
         self._cases.clear()
         self.project.close()
+
+    def _sitting_name(self) -> str:
+        return f"rulings by {self.reviewer}, {now().astimezone():%d %b %Y %H:%M}"
 
     def _sign_in(self) -> None:
         known = self.project.reviewers()
         self.reviewer = as_known(check_rater_name(self.reviewer), known)
-        self.reviewers: list[str] = sorted({*known, self.reviewer}, key=str.casefold)
+        self.reviewers: list[str] = sorted({*known, self._person}, key=str.casefold)
         if self.reviewer not in self.project.settings.reviewers:
             self._remember_reviewer(0)
 
@@ -308,7 +361,7 @@ class ReviewSession:
         if key not in self._cases:
             if len(self._cases) >= CACHED_CASES:
                 del self._cases[next(iter(self._cases))]
-            case = self.project.case(key, self.model)
+            case = self._without_hidden_factors(self.project.case(key, self.model))
             if pending := [step.edit for step in self.unsaved if step.key == key]:
                 case = replace(
                     case,
@@ -321,16 +374,24 @@ class ReviewSession:
             self._cases[key] = case
         return self._cases[key]
 
+    def _without_hidden_factors(self, case: Case) -> Case:
+        entries, suggested = self.project.codebook.entries, case.suggested
+        shown = tuple(n for n in suggested.factors or () if n in entries and not entries[n].hidden)
+        if case.prediction is None or shown == (suggested.factors or ()):
+            return case
+        labels = replace(suggested, factors=shown)
+        return replace(case, prediction=replace(case.prediction, labels=labels))
+
     def _with_circumstances(self, edit: Annotation, case: Case) -> Annotation:
         last = case.last_of(self.reviewer)
         seconds = (last.seconds if last else None) or 0.0
         if self._visit and self._visit[0] == case.key:
             seconds += min(time.monotonic() - self._visit[1], MAX_SECONDS_A_VISIT)
             self._visit = case.key, time.monotonic()
-        never_saw = case.key not in self._seen_with_suggestions and (last is None or last.blind)
+        blind = self.blind and case.key not in self._shown and (last is None or last.blind)
         return replace(
             edit,
-            blind=self.blind and never_saw,
+            blind=blind and not was_shown(self.project, case.key, self._person),
             seconds=round(seconds, 1),
             suggested=self._whole_case(case.key).suggested.level,
         )

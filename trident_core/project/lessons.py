@@ -1,0 +1,40 @@
+"""The only gold in a packet: practice posts, and rulings that go back to the raters."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection, insert, select
+
+from trident_core.domain.labels import Labels
+from trident_core.project.storage.schema import lessons
+
+
+class Role(StrEnum):
+    """What a post is for, in a round. Only tasks count towards agreement and gold."""
+
+    TASK = "task"
+    CHECK = "check"
+    PRACTICE = "practice"
+    RULING = "ruling"
+
+
+@dataclass(frozen=True)
+class Lesson:
+    role: Role
+    labels: Labels
+    reason: str = field(default="", repr=False)
+
+
+def add_lesson(db: Connection, key: int, lesson: Lesson) -> None:
+    labels = to_json(lesson.labels.to_json()).decode()
+    db.execute(
+        insert(lessons).values(post=key, role=lesson.role, labels=labels, reason=lesson.reason)
+    )
+
+
+def load_lessons(db: Connection) -> dict[int, Lesson]:
+    return {
+        row.post: Lesson(Role(row.role), Labels.from_json(from_json(row.labels)), row.reason)
+        for row in db.execute(select(lessons))
+    }
