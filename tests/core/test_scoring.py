@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from tests.helpers import DEMO, POSTS, read
+from tests.helpers import DEMO, POSTS, read, write_lines
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.errors import BundleError
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
@@ -197,3 +197,13 @@ def test_sentence_vectors_put_like_sentences_together(scorer):
     ranges, vectors = scorer.sentence_vectors(text)
     distance = [((vectors[0] - other) ** 2).sum() for other in vectors[1:]]
     assert len(ranges) == 3 and distance[0] < distance[1]
+
+
+def test_score_on_a_gpu_that_agrees_writes_the_same_file(trident, tmp_path, monkeypatch):
+    posts = write_lines(tmp_path / "posts.jsonl", POSTS)
+    monkeypatch.setattr(runtime, "GPU_PROVIDERS", ())
+    assert trident("score", posts, "-o", tmp_path / "gpu.jsonl", "--gpu")[0] == 1
+    monkeypatch.setattr(runtime, "GPU_PROVIDERS", (runtime.CPU,))
+    trident("score", posts, "-o", tmp_path / "gpu.jsonl", "--gpu")
+    trident("score", posts, "-o", tmp_path / "cpu.jsonl")
+    assert (tmp_path / "gpu.jsonl").read_bytes() == (tmp_path / "cpu.jsonl").read_bytes()

@@ -5,8 +5,8 @@ import pytest
 from tests.helpers import read, write_lines
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Post
-from trident_core.domain.removal import is_partly_removed
-from trident_core.inference.screening import FOREIGN, NO_WORDS, why_unreadable
+from trident_core.domain.removal import BODY_REMOVED, is_partly_removed
+from trident_core.inference.screening import FOREIGN, NO_WORDS, PARTLY_REMOVED, why_unreadable
 
 
 @pytest.mark.parametrize(
@@ -64,3 +64,11 @@ def test_a_title_says_that_its_body_was_removed(tmp_path, row):
 
 def test_a_post_that_speaks_of_removal_is_whole():
     assert not is_partly_removed(Post("p", "My post said [removed] and I felt unheard."))
+
+
+@pytest.mark.parametrize(
+    ("title", "answer"), [("The garden needs water", PARTLY_REMOVED), ("I want to die", "Ideation")]
+)
+def test_a_title_alone_can_raise_a_post_but_not_clear_it(scorer, title, answer):
+    scored = scorer.score(Post("p", title, extra={BODY_REMOVED: True}))
+    assert (scored.error or scored.labels.level.label) == answer

@@ -5,18 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import act, add
+from trident_app.ui.wording import one_line
 from trident_core.domain.searching import found_in, index_words, terms_of
-from trident_core.project.storage.search import find_posts
 from trident_core.reports.shown_text import drawable
+from trident_core.review.queue import QueueFilter, QueueIndex
 
 
 def marked(text, query):
     return [text[start:end] for start, end in found_in(text, terms_of(query))]
 
 
-def found(project, query, notes=True):
-    with project.reading() as db:
-        return find_posts(db, query, notes)
+def found(project, query, blind=False):
+    return QueueIndex(project, "m", "Ben").select(QueueFilter(search=query), blind).tolist()
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_any_word_of_a_text_is_indexed_and_marked(text):
 def test_an_actions_note_is_found_beside_the_posts_words(project):
     add(project, [{"text": "Rain again."}, {"text": "Rain."}])
     act(project, 2, "Ana", "monitor", note="Rang her sister")
-    assert (found(project, "rain sister"), found(project, "sister", notes=False)) == ([2], [])
+    assert (found(project, "rain sister"), found(project, "sister", blind=True)) == ([2], [])
 
 
 def test_a_note_that_was_undone_is_not_found(project):
@@ -64,7 +64,7 @@ def test_a_note_that_was_undone_is_not_found(project):
 
 @pytest.mark.parametrize("line", ["मैं ठीक नहीं हूँ", "ฉันเหนื่อยที่สุด", "می\u200cخواهم"])
 def test_a_line_keeps_its_vowels(line):
-    assert drawable(line) == line
+    assert one_line(line) == line
 
 
 def test_a_line_loses_towers_of_marks_and_controls():

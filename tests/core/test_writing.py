@@ -9,9 +9,11 @@ import pytest
 
 from tests.helpers import POSTS, read, write_lines
 from trident_app.shell.preferences import Preferences, data_folder
+from trident_core.batch.scoring import ScoringTask, score_file
 from trident_core.domain.errors import TridentError
 from trident_core.domain.files import replacing
 from trident_core.domain.posts import Post, Record
+from trident_core.exchange.rows import ReadOptions
 from trident_core.exchange.writing import write_records
 from trident_core.faults import log_path
 
@@ -76,3 +78,18 @@ def test_the_tests_keep_out_of_the_users_own_folders(home):
     Preferences().save()
     assert list(home.rglob("preferences.json"))
     assert all(Path(path).is_relative_to(home) for path in (data_folder(), log_path()))
+
+
+def test_a_second_scoring_run_to_one_output_is_refused(tmp_path):
+    task = ScoringTask(write_lines(tmp_path / "a.jsonl", POSTS[:1]), ReadOptions())
+
+    def start_another(done, total):
+        with pytest.raises(TridentError, match="Another run"):
+            score_file(task, tmp_path / "b.csv")
+
+    assert score_file(task, tmp_path / "b.csv", progress=start_another).posts == 1
+
+
+def test_scoring_says_what_it_did_not_read(trident, tmp_path):
+    posts = write_lines(tmp_path / "a.jsonl", [{"text": "Rain.", "later": POSTS[1]["text"]}])
+    assert "title=NAME): later." in trident("score", posts, "-o", tmp_path / "b.csv")[2]

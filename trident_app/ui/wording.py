@@ -1,28 +1,23 @@
 """Levels and users' own words, made fit for one line of a widget."""
 
-import re
 import unicodedata
 
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.codebook import Level
 from trident_core.domain.labels import Labels
 from trident_core.project.settings import Use
+from trident_core.reports.shown_text import drawable
 from trident_core.reports.wording import annotation_line
 from trident_core.review.arrays import NOT_SCORED
 
 LEVEL_NAMES = {NOT_SCORED: "Not scored", **{int(level): level.label for level in Level}}
 USES = {"Clinicians and a study": Use.BOTH, "Clinicians": Use.CLINIC, "A study": Use.STUDY}
-_UNUSUAL = re.compile("[^ -~]")
-
-
-def _if_visible(match: re.Match[str]) -> str:
-    return "" if unicodedata.category(match[0]) in ("Mn", "Me", "Cc", "Cf") else match[0]
 
 
 def one_line(text: str, length: int = 140) -> str:
     """Safe to lay out quickly, whatever the text holds."""
     composed = unicodedata.normalize("NFC", " ".join(text[: 4 * length].split()))
-    line = _UNUSUAL.sub(_if_visible, composed)
+    line = drawable(composed)
     return line if len(line) <= length and len(text) <= 4 * length else line[:length].rstrip() + "…"
 
 

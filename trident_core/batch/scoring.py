@@ -9,7 +9,8 @@ from pathlib import Path
 
 from trident_core.batch.journal import Journal
 from trident_core.batch.runners import Runner
-from trident_core.domain.errors import InputError, TridentError
+from trident_core.domain.errors import InputError
+from trident_core.domain.files import drafting
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Record
 from trident_core.exchange.inputs import Input
@@ -85,7 +86,8 @@ def score_file(
 
     # A first pass finds a bad row before hours are spent, and ties the journals to these posts.
     digest, total = hashlib.sha256(f"{model} {shards}".encode()), 0
-    for record in task.records():
+    given = Input.of_file(task.source, task.options)
+    for record in given.records(Purpose.POSTS):
         digest.update(f"{record.post.position} {record.post.text}\0".encode())
         total += 1
     folder = output.resolve().with_name(f".{output.name}.progress")
@@ -93,24 +95,23 @@ def score_file(
         Shard(task, Journal(folder / f"{digest.hexdigest()[:16]}-{index}"), index, shards)
         for index in range(shards)
     ]
-    try:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        if shards == 1 and runner.slurm is None:
-            parts[0](runner.workers, lambda done: progress(done, total))
-        else:
-            runner.run(parts, folder / "slurm")
-    except OSError as error:
-        raise TridentError(f"{output.name} could not be written: {error.strerror}.") from None
-    finally:
-        if folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
 
     def scored() -> Iterator[Record]:
         journals = [part.journal.entries() for part in parts]
         for record, journal in zip(task.records(), cycle(journals)):
             yield replace(record, prediction=Prediction.from_json(next(journal)), model=model)
 
-    notes = write_records(scored, output, format_name)
-    not_scored = sum("error" in entry for part in parts for entry in part.journal.entries())
-    shutil.rmtree(folder)
-    return Outcome(total, not_scored, notes)
+    with drafting(output, alone=True):  # two runs would write into each other's journals
+        folder.mkdir(mode=0o700, exist_ok=True)
+        try:
+            if shards == 1 and runner.slurm is None:
+                parts[0](runner.workers, lambda done: progress(done, total))
+            else:
+                runner.run(parts, folder / "slurm")
+        finally:
+            if not any(folder.iterdir()):
+                folder.rmdir()
+        notes = write_records(scored, output, format_name)
+        not_scored = sum("error" in entry for part in parts for entry in part.journal.entries())
+        shutil.rmtree(folder)
+    return Outcome(total, not_scored, [*given.account.lines(), *notes])

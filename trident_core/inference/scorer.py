@@ -20,7 +20,7 @@ from trident_core.domain.posts import Post, Record
 from trident_core.domain.text import Range
 from trident_core.inference.bundle import Bundle
 from trident_core.inference.members import Member, MemberView
-from trident_core.inference.screening import PARTLY_FOREIGN, has_foreign_sentence, why_unreadable
+from trident_core.inference.screening import why_partly_unread, why_unreadable
 from trident_core.inference.views import PostViews
 
 MAX_THREADS = 8
@@ -39,10 +39,10 @@ def model_id(bundle: Bundle, router: str | None) -> str:
     return f"{bundle.id}+{PurePath(router).name}" if router else bundle.id
 
 
-def final_check(text: str, prediction: Prediction) -> Prediction:
-    """Indicator claims that nothing was said, which needs every sentence understood."""
-    if prediction.labels.level == Level.INDICATOR and has_foreign_sentence(text):
-        return Prediction(error=PARTLY_FOREIGN)
+def final_check(post: Post, prediction: Prediction) -> Prediction:
+    """Indicator claims that nothing was said, which needs every sentence read and understood."""
+    if prediction.labels.level == Level.INDICATOR and (reason := why_partly_unread(post)):
+        return Prediction(error=reason)
     return prediction
 
 
@@ -66,7 +66,7 @@ class Scorer:
         try:
             if reason := why_unreadable(post.text):
                 return Prediction(error=reason)
-            return final_check(post.text, self._score(post))
+            return final_check(post, self._score(post))
         except Exception as error:
             # An error's own words may quote the post.
             log.error("Scoring a post failed with %s", type(error).__name__)

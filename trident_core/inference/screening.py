@@ -6,8 +6,8 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from trident_core.domain.posts import MAX_POST_CHARACTERS
-from trident_core.domain.removal import is_notice
+from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
+from trident_core.domain.removal import is_notice, is_partly_removed
 from trident_core.domain.text import sentences
 
 EMPTY = "The post is empty."
@@ -100,5 +100,8 @@ def why_unreadable(text: str) -> str | None:
     return None
 
 
-def has_foreign_sentence(text: str) -> bool:
-    return any(_is_foreign(text[start:end], SENTENCE_MARGIN) for start, end in sentences(text))
+def why_partly_unread(post: Post) -> str | None:
+    if is_partly_removed(post):
+        return PARTLY_REMOVED
+    parts = (post.text[start:end] for start, end in sentences(post.text))
+    return PARTLY_FOREIGN if any(_is_foreign(part, SENTENCE_MARGIN) for part in parts) else None

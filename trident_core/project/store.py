@@ -96,9 +96,9 @@ class Project(Database):
             found = rows.load_keys(db, ids)
         return [found[post] for post in ids if post in found]
 
-    def search(self, query: str) -> list[int]:
+    def search(self, query: str, notes: bool = True) -> list[int]:
         with self.reading() as db:
-            return search.find_posts(db, query)
+            return search.find_posts(db, query, notes)
 
     def posts(self, keys: Sequence[int]) -> dict[int, Post]:
         with self.reading() as db:

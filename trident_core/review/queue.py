@@ -84,7 +84,7 @@ class QueueIndex(PostArrays):
             self._watched = {
                 key: phrase
                 for phrase in settings.watch_phrases
-                for key in self.project.search(f'"{phrase}"')
+                for key in self.project.search(f'"{phrase}"', notes=False)
             }
             self._phrases = settings.watch_phrases
         if self._inbox is None or self._inbox[0] is not settings:
@@ -126,7 +126,7 @@ class QueueIndex(PostArrays):
         """In blind mode, nothing from the model or other raters filters or orders the queue."""
         keep = np.ones(self.size, dtype=bool)
         if wanted.search.strip():
-            keep &= self.among(self.project.search(wanted.search))
+            keep &= self.among(self.project.search(wanted.search, notes=not blind))
         if wanted.author:
             keep &= self.author == self.author_codes.get(wanted.author, -2)
         if wanted.import_key is not None:

@@ -132,7 +132,7 @@ def _score_splits(plan: Plan, bundle: Bundle, test: Sequence[Scored]) -> list[Re
     for record in plan.split.test:
         post = record.post
         if post.id in stored:
-            prediction = final_check(post.text, stored[post.id].predict(bundle.manifest.policy))
+            prediction = final_check(post, stored[post.id].predict(bundle.manifest.policy))
         else:
             prediction = Prediction(error=why_unreadable(post.text))
         scored.append(Record(post, prediction=prediction, model=bundle.id))
