@@ -53,14 +53,11 @@ def score(
     shards: Annotated[
         int, typer.Option(min=1, max=200, help="Cut the work into this many jobs.")
     ] = 1,
-<<<<<<< ours
     choices_file: SaveChoices = None,
-=======
     gpu: Annotated[
         bool,
         typer.Option("--gpu", help="Use a GPU, after checking that it answers as the processor."),
     ] = False,
->>>>>>> theirs
 ) -> None:
     """Score posts, in input order. Run it again after an interruption and it goes on."""
     from trident_core.batch.scoring import ScoringTask, score_file
