@@ -43,9 +43,9 @@ from trident_core.exchange.inputs import Input
 from trident_core.exchange.preview import SHOWN_ROWS, Preview, preview
 from trident_core.exchange.rows import ReadOptions
 from trident_core.exchange.tables.columns import ROLES
-from trident_core.exchange.tables.label_cells import EVIDENCE
+from trident_core.exchange.tables.label_cells import EVIDENCE, Rating
 from trident_core.project.importing import ImportReport, RowsRefusedError
-from trident_core.reports.wording import day
+from trident_core.reports.wording import written
 
 MAX_MAPPED_LABELS = 40
 _ENCODINGS = {
@@ -116,7 +116,10 @@ class ImportDialog(Dialog):
         self.report: ImportReport | None = None
         self.label_choices: dict[str, Choice] = {}
 
-        self.roles = {role: Choice(f"{role.capitalize()} column") for role in ROLES}
+        self.roles = {
+            role: Choice(f"{role.capitalize()} column")
+            for role in (*ROLES, *(scale.name for scale in given.options.codebook.scales))
+        }
         self.encoding = Choice("Encoding", _ENCODINGS.items())
         self.date_order = Choice("Dates", _DATE_ORDERS.items())
         self.offsets = Choice("Span offsets", _OFFSETS.items())
@@ -160,7 +163,7 @@ class ImportDialog(Dialog):
         form.addRow(self._lists)
         form.addRow(label("Columns", "heading"))
         for role, choice in self.roles.items():
-            form.addRow(role.capitalize(), choice)
+            form.addRow(label(one_line(role[0].upper() + role[1:], 16)), choice)
         sheets = frame(column(label("Sheets", "heading"), self.sheets, self.as_authors))
         form.addRow(sheets)
         form.addRow(label("Reading", "heading"))
@@ -285,7 +288,7 @@ class ImportDialog(Dialog):
             [
                 one_line(record.post.id, 20),
                 one_line(record.post.author or "", 20),
-                day(record.post.time) if record.post.time else "",
+                written(record.post.time),
                 level_name(record.answer, ""),
                 self._shown(record.post.text, 140),
             ]
@@ -294,11 +297,14 @@ class ImportDialog(Dialog):
         self.table.fill(["Id", "Author", "Time", "Level", "Text"], rows, widest=150)
 
     def _offer_mapping(self, labels: Iterable[str]) -> None:
+        scales = self._input.options.codebook.scales
+        ratings = (Rating(scale.name, value) for scale in scales for value in scale.values)
         targets = [
             ("Choose…", None),
             ("Drop this label", ""),
             ("Evidence", EVIDENCE),
             *((name, name) for name in self._input.options.codebook.entries),
+            *((str(each), str(each)) for each in ratings),
         ]
         for raw in labels:
             if raw not in self.label_choices and len(self.label_choices) < MAX_MAPPED_LABELS:

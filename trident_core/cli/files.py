@@ -89,7 +89,7 @@ def convert(
     if output.resolve() == source.resolve():
         raise InputError(f"{output.name} is the input. Choose another name for the output.")
     given = Input.of_file(source, options)
-    notes = write_records(given.records, output, format_name)
+    notes = write_records(given.records, output, format_name, options.codebook)
     for note in (f"Wrote {output}.", *given.account.lines(), *notes):
         say(note)
     _keep(options, choices_file, source, output)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from trident_core import __version__
-from trident_core.cli import files, measuring, models, team
+from trident_core.cli import files, measuring, models, study, team
 from trident_core.cli.options import with_groups
 from trident_core.cli.output import say
 from trident_core.domain.errors import TridentError
@@ -24,6 +24,8 @@ for _command in (
     files.import_,
     files.export,
     files.convert,
+    study.sample,
+    study.gold,
     team.split,
     team.merge,
     team.report,

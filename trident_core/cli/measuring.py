@@ -9,39 +9,68 @@ import typer
 from trident_core.cli.options import AsJson
 from trident_core.cli.output import print_json, print_table, say
 from trident_core.domain.errors import InputError
+from trident_core.domain.posts import Record
 from trident_core.domain.text import counted
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import ReadOptions
 from trident_core.metrics import tables
 from trident_core.metrics.agreement import measure_agreement
 from trident_core.metrics.paired import compare_paired
+from trident_core.metrics.slices import slices
 from trident_core.metrics.summary import SCORE_TITLES, summarise
 from trident_core.metrics.tally import Answer, Tally, assessed_ids
+from trident_core.study.sampling import column_values, value_in
 
 
 def _answers(path: Path, options: ReadOptions) -> dict[str, Answer]:
-    answers = {post: Answer.of(r) for post, r in Input.of_file(path, options).by_id().items()}
+    return _answers_in(path, Input.of_file(path, options).by_id(), options)
+
+
+def _answers_in(path: Path, records: dict[str, Record], options: ReadOptions) -> dict[str, Answer]:
+    answers = {post: Answer.of(record, options.codebook) for post, record in records.items()}
     if not assessed_ids(answers):
         raise InputError(f"{path.name}: no post in it has labels.")
     return answers
 
 
-def evaluate(gold: Path, pred: Path, options: ReadOptions, as_json: AsJson = False) -> None:
+def evaluate(
+    gold: Path,
+    pred: Path,
+    options: ReadOptions,
+    as_json: AsJson = False,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Also score each value of a column of GOLD."),
+    ] = None,
+) -> None:
     """Score PRED against GOLD, joined by id."""
-    summary = summarise(Tally(_answers(gold, options), _answers(pred, options)))
+    records = Input.of_file(gold, options).by_id()
+    sides = _answers_in(gold, records, options), _answers(pred, options)
+    summary = summarise(Tally(*sides), options.codebook)
     if not summary.tally.ids:
         raise InputError(f"{gold.name} and {pred.name} have no labelled id in common.")
+    sliced = {}
+    if by is not None:
+        values = column_values(
+            by, {post: value_in(by, r.post, r.answer) for post, r in records.items()}
+        )
+        tallies = slices(*sides, {post: [value] for post, value in values.items()})
+        sliced = {
+            name: summarise(tally, options.codebook, as_json) for name, tally in tallies.items()
+        }
     coverage = tables.coverage(summary, gold.name, pred.name)
     if as_json:
         if summary.tally.only_reference or summary.tally.only_other:
             say(coverage)
-        print_json(summary.to_json())
+        more = {"slices": {name: each.to_json() for name, each in sliced.items()}} if by else {}
+        print_json(summary.to_json() | more)
         return
     print(f"{coverage}\n")
-    for build in (tables.scores_table, tables.confusion_table, tables.classes_table):
-        print_table(build(summary))
-    if summary.timing.f1.posts:
-        print_table(tables.timing_table(summary))
+    builders = [tables.scores_table, tables.confusion_table, tables.classes_table]
+    builders += [tables.timing_table] * bool(summary.timing.f1.posts) + [tables.own_labels_table]
+    for table in (*(build(summary) for build in builders), tables.slices_table(by or "", sliced)):
+        if table.rows:
+            print_table(table)
     print(tables.absent_note(summary))
 
 
@@ -112,7 +141,7 @@ def agreement(
     names = [path.name for path in files]
     names = [name if names.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(names, 1)]
     result = measure_agreement(
-        {n: _answers(path, options) for n, path in zip(names, files, strict=True)}
+        {n: _answers(path, options) for n, path in zip(names, files, strict=True)}, options.codebook
     )
     if not result.shares_posts:
         raise InputError(
@@ -122,3 +151,5 @@ def agreement(
         print_json(result.to_json())
     else:
         print_table(tables.agreement_table(result))
+        if len(files) > 2:
+            print_table(tables.rater_matrix(result))

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from trident_core.batch.runners import Runner
+from trident_core.domain.codebook import BUILT_IN
 from trident_core.domain.errors import InputError, PassphraseError
+from trident_core.domain.site_codebook import load_codebook
 from trident_core.exchange.choices import load_choices
 from trident_core.exchange.rows import ReadOptions
 
@@ -54,7 +56,8 @@ def reading(
         list[str] | None,
         _flag(
             "--column",
-            "Roles: text, title, id, author, time, position, level, timing, evidence, factors. "
+            "Roles: text, title, id, author, time, position, level, timing, evidence, factors, "
+            "or a scale. "
             "ROLE= means none. NAME can be a dotted path, as in author=user.name.",
             metavar="ROLE=NAME",
         ),
@@ -88,6 +91,9 @@ def reading(
     choices: Annotated[
         Path | None, _flag("--choices", "Start from choices that were saved.", metavar="FILE")
     ] = None,
+    codebook: Annotated[
+        Path | None, _flag("--codebook", "Your own factors, scales and wording.", metavar="FILE")
+    ] = None,
 ) -> ReadOptions:
     columns = {role.lower(): name for role, name in _pairs(column, "--column").items()}
     mapped, sheets = _pairs(label_map, "--map"), tuple(sheet or ())
@@ -101,6 +107,7 @@ def reading(
         not no_header,
         date_order,
         offsets,
+        codebook=load_codebook(codebook) if codebook else BUILT_IN,
         records=tuple(records or ()),
         quotes=quotes,
     )

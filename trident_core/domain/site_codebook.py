@@ -120,6 +120,21 @@ def joined(codebook: Codebook, other: Codebook) -> Codebook:
     return codebook
 
 
+def overlaid(codebook: Codebook, given: Codebook) -> Codebook:
+    """With whatever `given` adds to the built-in codebook or rewords in it."""
+    for kind in KINDS:
+        for entry in (each for each in getattr(given, kind) if each not in getattr(BUILT_IN, kind)):
+            known = _same(codebook, kind, entry.code, entry.name)
+            quoted = [each for each in (known.examples if known else ()) if each.post]
+            examples = tuple(dict.fromkeys([*entry.examples, *quoted]))
+            codebook = with_entry(codebook, kind, replace(entry, examples=examples))
+    return (
+        codebook
+        if given.evidence == BUILT_IN.evidence
+        else replace(codebook, evidence=given.evidence)
+    )
+
+
 def _entry_from(codebook: Codebook, kind: str, given: Mapping[str, Any]) -> Entry:
     fields: dict[str, Any] = {}
     for name, value in given.items():

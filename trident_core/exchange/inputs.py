@@ -121,7 +121,8 @@ class Input:
                 continue
             account.rows += 1
             if layout is not last:
-                for role in filter(layout.roles.__contains__, ROLES):
+                scales = (scale.name for scale in self.options.codebook.scales)
+                for role in filter(layout.roles.__contains__, (*ROLES, *scales)):
                     account.took(role, layout.roles[role])
                 last = layout
             for role in row.implied.keys() - layout.roles.keys():
@@ -136,7 +137,7 @@ class Input:
             else:
                 yield row.place, record
         for role, column in self.options.columns.items():
-            if column and account.columns and role not in account.columns:
+            if column and account.columns and role in ROLES and role not in account.columns:
                 raise InputError(f"it has no column called {column}")
 
     def _date_order(self, layouts: Layouts) -> str | None:

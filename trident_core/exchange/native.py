@@ -36,7 +36,7 @@ COLUMN_ORDER = (
 _RESERVED = {
     name_key(name)
     for name in (*_FIRST, *columns.LABEL_DETAILS, *columns.MODEL_COLUMNS, "probabilities")
-} - {"position", "timing"}
+} - {"position", "timing", "scales", "modelscales"}
 _RESERVED |= set(columns.NAMES["title"]) - {"subject"}  # or reading would join them to the text
 
 
@@ -100,13 +100,26 @@ def _label_cells(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
         cells["evidence_spans"] = spans
     if shown := fields.pop("factor_evidence", None):
         cells["factor_evidence"] = shown
+    if prefix and "scales" in fields:
+        cells["scales"] = fields.pop("scales")
     return {prefix + name: value for name, value in cells.items()}
+
+
+def _scale_cells(fields: dict[str, Any], record: Record) -> dict[str, str]:
+    """People's scales get a column each. A model's stay together, apart from theirs."""
+    first = record.annotations[0].labels if record.annotations else Labels()
+    scales = (record.labels if record.labels.assessed else first).scales
+    if not scales or "probabilities" in fields or fields.get("scales") != scales:
+        return {}
+    for name in fields.keys() & scales.keys():  # a column from before the scale was made
+        fields[f"input_{name}"] = fields.pop(name)
+    return dict(fields.pop("scales"))
 
 
 def flat(record: Record) -> dict[str, Any]:
     fields = nested(record)
     if record.prediction or record.annotations or record.labels.assessed:
-        fields |= _label_cells(fields, "")
+        fields |= _label_cells(fields, "") | _scale_cells(fields, record)
     if record.prediction and isinstance(fields.get("model"), dict):
         model = fields.pop("model")
         fields |= _label_cells(model, "model_")

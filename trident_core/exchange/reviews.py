@@ -29,6 +29,7 @@ def _seal(post_id: str, annotation: Annotation) -> tuple[str, str]:
         labels.timing,
         labels.factors,
         places,
+        *sorted(labels.scales.items()),
     ]
     post, content = (
         hashlib.sha256(json.dumps(each).encode()).hexdigest()[:6] for each in (post_id, said)
@@ -53,6 +54,8 @@ def review_fields(post_id: str, annotation: Annotation) -> dict[str, Any]:
         "blind": annotation.blind,
         "seconds": annotation.seconds,
     }
+    fields |= {"codebook_version": annotation.codebook} if annotation.codebook > 1 else {}
+    fields |= {"unsure": True} if annotation.unsure else {}
     return fields | link_fields(post_id, annotation)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from trident_core.domain.annotations import Annotation, Status
+from trident_core.domain.annotations import Annotation, Status, how_gold
 from trident_core.domain.case import Case
 from trident_core.domain.history import Edit, History
 from trident_core.domain.labels import Labels, Prediction
@@ -14,10 +14,12 @@ from trident_core.domain.text import counted
 from trident_core.exchange.redaction import Redaction
 from trident_core.exchange.writing import format_for, write_records
 from trident_core.project import audit
+from trident_core.project.exposure import EXPORTED_AS_GOLD, note_taught
 from trident_core.project.sources import LabelSource, SourceKind, labels_from, model_names
 from trident_core.project.storage.rows import chunks
 from trident_core.project.store import Project
 
+GOLD_FROM = "gold_from"
 UNREVIEWED = Annotation("", Labels(), Status.UNREVIEWED)
 
 
@@ -31,6 +33,7 @@ class ExportRequest:
     keys: Sequence[int] | None = None
     reviewed_only: bool = False
     redaction: Redaction = Redaction()  # noqa: RUF009 (frozen)
+    blind: bool = False  # the files' other columns are hidden from a blind rater
 
 
 def _annotations(case: Case) -> list[Annotation]:
@@ -75,16 +78,36 @@ def _queue_record(case: Case, model: str) -> Record:
     )
 
 
-def _source_records(project: Project, source: LabelSource, keys: Sequence[int]) -> Iterator[Record]:
+def _source_records(
+    project: Project, source: LabelSource, keys: Sequence[int]
+) -> Iterator[tuple[int, Record]]:
     given = labels_from(project, source, keys)
     found = project.posts(list(given))
     for key in keys:
         if isinstance(each := given.get(key), Prediction):
-            yield Record(found[key], prediction=each, model=source.model)
+            yield key, Record(found[key], prediction=each, model=source.model)
         elif each and source.kind is SourceKind.RATER:
-            yield Record(found[key], annotations=(each,))
+            yield key, Record(found[key], annotations=(each,))
         elif each:
-            yield Record(found[key], each.labels)
+            yield (
+                key,
+                Record(
+                    replace(post := found[key], extra={**post.extra, GOLD_FROM: how_gold(each)}),
+                    each.labels,
+                ),
+            )
+
+
+def _as_written(record: Record, request: ExportRequest, secret: bytes) -> Record:
+    written = request.redaction.apply(record, secret)
+    extra = {} if request.blind else written.post.extra
+    if request.labels and request.labels.kind is SourceKind.GOLD:
+        extra = {**extra, GOLD_FROM: record.post.extra[GOLD_FROM]}
+    return (
+        written
+        if extra is written.post.extra
+        else replace(written, post=replace(written.post, extra=extra))
+    )
 
 
 def export(
@@ -98,13 +121,16 @@ def export(
     keys = project.all_keys() if request.keys is None else request.keys
     model = next(iter(model_names(project)), "")
     written = 0
+    labelled: set[int] = set()
 
     def records() -> Iterator[Record]:
         nonlocal written
         count = seen = 0
         for chunk in chunks(keys, 500):
             if request.labels:
-                found = list(_source_records(project, request.labels, chunk))
+                by_key = dict(_source_records(project, request.labels, chunk))
+                found = list(by_key.values())
+                labelled.update(by_key)
             else:
                 cases = project.cases(chunk, model)
                 found = [
@@ -112,7 +138,7 @@ def export(
                     for c in cases
                     if c.standing.decision or not request.reviewed_only
                 ]
-            yield from (request.redaction.apply(record, project.secret) for record in found)
+            yield from (_as_written(record, request, project.secret) for record in found)
             count += len(found)
             progress(seen := seen + len(chunk), len(keys))
         written = count
@@ -120,6 +146,12 @@ def export(
     notes = write_records(records, request.path, format_name, project.codebook)
     if request.labels and written < len(keys):
         notes.append(f"Left out, for having no such labels: {len(keys) - written:,}.")
+    if (
+        request.labels
+        and request.labels.kind is SourceKind.GOLD
+        and not request.redaction.omit_text
+    ):
+        note_taught(project, labelled, EXPORTED_AS_GOLD)
     what = f"labels of {request.labels.name}" if request.labels else "the queue"
     guards = [name.replace("_", " ") for name, on in vars(request.redaction).items() if on]
     audit.log(

@@ -15,6 +15,7 @@ from trident_core.domain.errors import InputError
 from trident_core.domain.followups import Action, ActionKind
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import VERSION_MARK, Post, Record, now
+from trident_core.domain.site_codebook import overlaid
 from trident_core.exchange.account import Account, Heading
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.native import to_json
@@ -23,6 +24,7 @@ from trident_core.exchange.rows import Problem
 from trident_core.exchange.tables.cells import is_missing
 from trident_core.project import audit
 from trident_core.project.admitting import admit
+from trident_core.project.codebooks import store_codebook
 from trident_core.project.recognising import Recogniser
 from trident_core.project.storage import derived, rows, schema, search
 from trident_core.project.storage.schema import moment, stamp
@@ -221,7 +223,9 @@ def _add_edits(
         for each in admit(labelled, rater, known[key]):
             known[key].append(each)
             dated = replace(each, time=gold_time) if each.status is Status.GOLD else each
-            annotations.append(rows.annotation_row(key, dated))
+            # Only the app's own exports say under which codebook their labels were made.
+            version = codebook.version if each.imported else min(each.codebook, codebook.version)
+            annotations.append(rows.annotation_row(key, replace(dated, codebook=version)))
             report.labels[each.source] += 1
             if each.status is not Status.GOLD:
                 changed.add(key)
@@ -274,11 +278,13 @@ def import_posts(
         named = rater.casefold() != GOLD
         rater = as_known(check_rater_name(rater), project.reviewers()) if named else None
     new_versions |= given.options.new_versions
-    given = given.using(
-        replace(given.options, codebook=project.codebook, new_versions=new_versions)
-    )
     report, done = ImportReport(), 0
     with project.writing() as db:
+        settings = store_codebook(
+            project, db, overlaid(project.codebook, given.options.codebook), by
+        )
+        codebook = settings.codebook
+        given = given.using(replace(given.options, codebook=codebook, new_versions=new_versions))
         adder = PostAdder(project, db, report, given.name, new_versions)
         recogniser = Recogniser(db, project.secret)
         gold_time = _gold_time(db)
@@ -294,11 +300,13 @@ def import_posts(
                 [(place, post) for (place, _), post in zip(placed, posts, strict=True)]
             )
             keyed = [(key, record) for key, (_, record) in zip(keys, placed, strict=True) if key]
-            _add_edits(db, keyed, rater, gold_time, project.codebook, report)
-            _add_predictions(db, keyed, project.codebook, report)
+            _add_edits(db, keyed, rater, gold_time, codebook, report)
+            _add_predictions(db, keyed, codebook, report)
             progress(done := done + len(chunk))
         if report.refused and not skip_bad_rows:
             raise RowsRefusedError(given.name, report)
         # A file's name can be an author's, and the trail outlives an erasure.
         audit.record(db, by, "import", str(report))
+    if codebook is not project.codebook:
+        project.settings = settings
     return report

@@ -5,7 +5,7 @@ from typing import Any
 
 from trident_core.domain.labels import Labels, Span
 from trident_core.domain.posts import Record
-from trident_core.exchange.tables.label_cells import EVIDENCE, MARKS, TIMING_CLASSES, Marks
+from trident_core.exchange.tables.label_cells import EVIDENCE, MARKS, TIMING_CLASSES, Marks, Rating
 
 LEFTOVERS = "trident"
 LEFTOVERS_NOTE = (
@@ -37,6 +37,8 @@ def leftovers_of(labels: Labels) -> dict[str, Any]:
     layers = [name for name in ("evidence", "factors") if getattr(labels, name) is not None]
     if labels.assessed and (len(layers) < 2 or labels.level is None):
         leftovers["layers"] = layers
+    if labels.scales:
+        leftovers["classes"] = [str(Rating(*pair)) for pair in labels.scales.items()]
     return leftovers
 
 

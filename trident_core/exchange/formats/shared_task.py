@@ -36,7 +36,9 @@ def write_submission(output: Output) -> list[str]:
     rows = ([record.post.id, *_notation(record.answer)] for record in records())
     header = ["row_id", "risk_level", "evidence", "factors"]
     notes = delimited.write_table(output.path, chain([header], rows), encoding="utf-8")
-    return notes + _losses(records, "the text, authors, timing, offsets and factors' sentences")
+    return notes + _losses(
+        records, "the text, authors, timing, scales, offsets and factors' sentences"
+    )
 
 
 def _workbook_row(record: Record) -> dict[str, Any]:

@@ -42,7 +42,7 @@ _HANDLES = ("screenname", "acct", "username", "handle", "name", "id")
 _STEM = re.compile(rf"({_KINDS})?")
 
 # Columns that this product writes, read back under the same names.
-LABEL_DETAILS = ("evidence_spans", "factor_evidence", "annotations")
+LABEL_DETAILS = ("evidence_spans", "factor_evidence", "scales", "annotations")
 MODEL_DETAILS = (
     "model",
     "model_name",
@@ -53,11 +53,12 @@ MODEL_DETAILS = (
     "error",
 )
 MODEL_COLUMNS = tuple(
-    f"model_{name}" for name in (*LABEL_ROLES, "evidence_spans", "factor_evidence", "error")
+    f"model_{name}"
+    for name in (*LABEL_ROLES, "evidence_spans", "factor_evidence", "scales", "error")
 )
 REVIEW_DETAILS = ("reviewer", "reviewed_at", "status", "note", "blind", "seconds")
 FLAGS = ("differing", "raised_unconfirmed")
-LINKS = ("draft", "review_id", "review_saw", "review_restates")
+LINKS = ("draft", "review_id", "review_saw", "review_restates", "codebook_version", "unsure")
 LOGS = ("follow_up_log", "undo_log")
 FOLLOW_UP = ("follow_up", "follow_up_owner", "follow_up_due", "follow_up_note")
 # Their values are read whole, so what lies inside them is no column.

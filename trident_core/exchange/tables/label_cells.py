@@ -18,7 +18,13 @@ from trident_core.domain.labels import Labels, Prediction, Raise, Span
 from trident_core.domain.placing import from_utf16, place_phrase
 from trident_core.exchange.account import Account, Heading
 from trident_core.exchange.rows import MAX_SPANS, RowError
-from trident_core.exchange.tables.cells import is_blank, is_missing, is_quotable, structured
+from trident_core.exchange.tables.cells import (
+    is_blank,
+    is_missing,
+    is_quotable,
+    structured,
+    text_of,
+)
 
 NOT_ASSESSED = "not assessed"
 NONE = "none"
@@ -54,6 +60,16 @@ class Factor(str):
     """A factor's name, told apart from the other things that a label can mean."""
 
 
+class Rating(NamedTuple):
+    """A value of one of a site's scales. Among a tool's classes it is spelt "scale: value"."""
+
+    scale: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.scale}: {self.value}"
+
+
 class PostText(NamedTuple):
     """A file's offsets count from `body`, which is where the text starts after any title."""
 
@@ -66,6 +82,7 @@ class LabelParser:
 
     def __init__(self, label_map: Mapping[str, str], codebook: Codebook, account: Account) -> None:
         self._find_factor, self._account = codebook.find_factor, account
+        self._codebook = codebook
         self._map = {name_key(raw) or raw: name for raw, name in label_map.items()}
         for name in filter(None, self._map.values()):
             if self._meaning(name) is None:
@@ -86,9 +103,12 @@ class LabelParser:
         self._leave(*marks.left)
         given = _names(cells.get("level"), single=True) + _names(cells.get("factors"))
         marked = _names(marks.classes) + rated
+        scaled = self._scale_cells(cells)
         named = [(str(name), spans) for name, spans in shown.items()]
         spanned = [(name, [span]) for name, span in marks.spans]
-        meanings = self._resolve(given + marked + [name for name, _ in named + spanned], text)
+        meanings = self._resolve(
+            given + marked + scaled + [name for name, _ in named + spanned], text
+        )
 
         def among(names: Iterable[str], kind: type) -> list[Any]:
             return [meanings[name] for name in names if isinstance(meanings[name], kind)]
@@ -112,7 +132,10 @@ class LabelParser:
                 evidence += _spans(spans, text)
 
         layers = marks.layers
-        if layers is None and any(meanings[n] is not None for n in (*marked, *dict(spanned))):
+        if layers is None and any(
+            meanings[n] is not None and not isinstance(meanings[n], Rating)
+            for n in (*marked, *dict(spanned))
+        ):
             layers = ["evidence", "factors"]
 
         # Beside a level, an empty cell means none. In an unlabelled row it means nothing.
@@ -127,7 +150,28 @@ class LabelParser:
             tuple(map(str, factors)) if assessed("factors", factors) else None,
             {str(name): spans for name, spans in sentences.items()},
             max(among(marked, Timing), default=find_timing(str(cells.get("timing") or ""))),
+            dict(among(given + marked + scaled, Rating)),
         )
+
+    def _scale_cells(self, cells: Mapping[str, Any]) -> list[str]:
+        """As classes, or as they were typed if the user has mapped them."""
+        listed = structured(cells.get("scales"))
+        given = dict(listed) if isinstance(listed, dict) else {}
+        given |= {
+            scale.name: cells[scale.name] for scale in self._codebook.scales if scale.name in cells
+        }
+        found = []
+        for name, cell in given.items():
+            scale, typed = self._codebook.find_scale(str(name)), text_of(cell).strip()
+            if scale is None:
+                self._leave(f"the scale {name}, which is not in the codebook")
+            elif scale.find_value(typed) or not says_nothing(cell):
+                mapped = (
+                    not scale.find_value(typed)
+                    and self._map.get(name_key(typed) or typed) is not None
+                )
+                found.append(typed if mapped else str(Rating(scale.name, typed)))
+        return found
 
     def prediction(self, cells: Mapping[str, Any], text: PostText | None) -> Prediction:
         if not is_missing(cells.get("error")):
@@ -157,7 +201,11 @@ class LabelParser:
         for name in names:
             self._account.note(Heading.LABELS, name)
 
-    def _meaning(self, name: str) -> Level | Timing | str | None:
+    def _meaning(self, name: str) -> Level | Timing | Rating | str | None:
+        for scale in self._codebook.scales:
+            if name.casefold().startswith(prefix := f"{scale.name}:".casefold()):
+                value = scale.find_value(name[len(prefix) :])
+                return None if value is None else Rating(scale.name, value)
         if factor := self._find_factor(name):
             return Factor(factor)
         key = name_key(name)

@@ -41,9 +41,16 @@ class Layout:
 
 class Layouts:
     def __init__(self, options: ReadOptions, purpose: Purpose, first_rows: Sequence[Row]) -> None:
-        if unknown := set(options.columns) - set(columns.ROLES):
-            raise InputError(f"{min(unknown)} is not one of the roles {', '.join(columns.ROLES)}")
-        self._chosen, self._purpose = options.columns, purpose
+        codebook, self._purpose = options.codebook, purpose
+        # A site's scale is a role too, by its name or its code.
+        self._chosen = {
+            (scale.name if (scale := codebook.find_scale(role)) else role): column
+            for role, column in options.columns.items()
+        }
+        known = [*columns.ROLES, *(scale.name for scale in codebook.scales)]
+        if unknown := self._chosen.keys() - known:
+            raise InputError(f"{min(unknown)} is not one of the roles {', '.join(known)}")
+        self._scales = () if purpose is Purpose.POSTS else codebook.scales
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._holds = cache(self._column_holds)
         self._rows = [row for row in first_rows if not row.fault]
@@ -107,11 +114,13 @@ class Layouts:
 
     def _new_layout(self, cells: tuple[str, ...], names: tuple[str, ...], text: str = "") -> Layout:
         chosen = {**self._chosen, "text": text} if text else self._chosen
-        roles = self._roles(names, chosen)
-        ours = self._our_columns([name for name in names if name not in roles.values()])
+        scales = self._scale_columns(names)
+        unclaimed = [name for name in names if name not in scales.values()]
+        roles = self._roles(unclaimed, chosen)
+        ours = self._our_columns([name for name in unclaimed if name not in roles.values()])
         if "title" not in chosen and {"model_name", "reviewed_at"} & set(ours.values()):
-            roles = self._roles(names, {**chosen, "title": ""})  # our own text is already whole
-        roles |= ours
+            roles = self._roles(unclaimed, {**chosen, "title": ""})  # our own text is already whole
+        roles |= ours | scales
         continued = tuple(
             (match[1], name)
             for name in names
@@ -135,6 +144,23 @@ class Layouts:
             next((n for n in free if name_key(n) == "date" and is_clock), None),
             reddit.is_reddit({columns.leaf_key(n) for n in names if _are_level(n, text)}),
         )
+
+    def _scale_columns(self, names: Sequence[str]) -> dict[str, str]:
+        free = (n for n in names if n not in map(self._chosen.get, columns.ROLES))
+        by_key, found = {name_key(name): name for name in free}, {}
+        for scale in self._scales:
+            wanted = (
+                [self._chosen[scale.name]]
+                if scale.name in self._chosen
+                else [scale.name, scale.code]
+            )
+            if column := next(
+                (by_key[key] for key in map(name_key, wanted) if key and key in by_key), None
+            ):
+                found[scale.name] = column
+            elif self._chosen.get(scale.name):
+                raise InputError(f"it has no column called {self._chosen[scale.name]}")
+        return found
 
     def _our_columns(self, names: Sequence[str]) -> dict[str, str]:
         free = {name_key(name): name for name in names if "." not in name}

@@ -83,7 +83,7 @@ class RowParser:
         date_order: Callable[[], str | None],
         account: Account,
     ) -> None:
-        self._purpose = purpose
+        self._purpose, self._codebook = purpose, options.codebook
         self._date_order = date_order
         self._account = account
         self._labels = LabelParser(options.label_map, options.codebook, account)
@@ -127,6 +127,15 @@ class RowParser:
             if not isinstance(structured(cells.get(role, [])), dict | list):
                 value = cells.pop(role)
                 extra |= {} if is_blank(value) else {layout.roles[role]: portable(value)}
+        scales = structured(cells.get("scales", {}))
+        ours = isinstance(scales, dict) and all(self._codebook.find_scale(str(n)) for n in scales)
+        if "scales" in cells and (not ours or self._purpose is Purpose.POSTS):
+            value = cells.pop("scales")
+            extra |= {} if is_blank(value) else {layout.roles["scales"]: portable(value)}
+        if "probabilities" in cells and not self._model_cells(cells):
+            # In a scored file, a scale's own column is the input's label and not the model's.
+            for name in cells.keys() & {scale.name for scale in self._codebook.scales}:
+                extra[layout.roles[name]] = portable(cells.pop(name))
         if not says_nothing(timing := cells.get("timing")) and find_timing(str(timing)) is None:
             extra[layout.roles["timing"]] = portable(cells.pop("timing"))
             self._account.note(Heading.LABELS, "timings other than now, current, past or none")
@@ -247,5 +256,11 @@ class RowParser:
             self._time(cells.get("reviewed_at")),
             _is_true(cells.get("blind")),
             float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else None,
+        )
+        version = text_of(cells.get("codebook_version")).removesuffix(".0")
+        annotation = replace(
+            annotation,
+            codebook=int(version) if re.fullmatch(r"[0-9]{1,6}", version) else 1,
+            unsure=_is_true(cells.get("unsure")),
         )
         return with_links(post_id, annotation, cells)
