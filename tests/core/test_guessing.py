@@ -74,6 +74,7 @@ def test_a_row_that_looks_like_a_header_is_a_post(file, above):
         f"{WISH},post,user\nIt rained all day,comment,user\n",
         f"post_text,comment_text\nIs anyone awake now,{WISH}\n",
         f"post,words\n1043,{WISH}\n",
+        f"comment,words\n,{WISH}\n",
         f"title,description\nTired,{WISH}\n",
     ],
 )

@@ -142,3 +142,11 @@ def test_prodigys_annotators_stay_apart(tmp_path):
     (record,) = read(write_lines(tmp_path / "a.jsonl", rows))
     assert [(a.rater, a.labels.level) for a in record.annotations] == [("ana", 1), ("ben", 3)]
     assert phrases(record) == ["I want out"]
+
+
+def test_a_flat_exports_unknown_answer_is_named_where_raters_differ(tmp_path):
+    rows = [
+        {"ID": 7, "Text": TEXT, "Annotator": n, "Annotation ID": n, "Lead time": 1, "Mood": mood}
+        for n, mood in enumerate(["Low", "Flat"], 1)
+    ]
+    assert "results of Mood" in left(write_lines(tmp_path / "a.jsonl", rows))

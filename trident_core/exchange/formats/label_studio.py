@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from trident_core.domain.annotations import GOLD, Annotation, Status
-from trident_core.domain.codebook import Codebook, Level, find_level, name_key
+from trident_core.domain.codebook import Codebook, Level, find_level, find_timing, name_key
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Record, iso
 from trident_core.exchange.formats import marks
@@ -23,7 +24,7 @@ _RESULTS = ("annotations", "completions", "predictions")
 _OWN_ID = "trident_id"
 # A flat export has a row for each annotation, in which these replace any data of the same name.
 _FLAT = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
-_VALUE_KEYS = frozenset({"choices", "labels", "taxonomy", "rating", "number"})
+_VALUE_KEYS = frozenset({"choices", "labels", "taxonomy", "rating", "number", "end"})
 _ADDRESS = re.compile(r"(/data/(upload|local-files)/|(s3|gs|azure-blob)://)\S+|https?://\S+\.txt")
 _MODEL_DETAILS = ("probabilities", "timing_probabilities", "factor_scores", "raised_by", "error")
 
@@ -46,34 +47,46 @@ def labelling_config(codebook: Codebook) -> str:
     )
 
 
-def _is_flat(record: Mapping[str, Any]) -> bool:
-    return "annotation_id" in record and "annotator" in record and "lead_time" in record
+@lru_cache(maxsize=256)
+def _flat_columns(names: tuple[str, ...]) -> dict[str, str]:
+    """Where a flat export keeps its own fields, however its header has since been retyped."""
+    by_key = {name_key(name): name for name in names}
+    found = {name: by_key[name_key(name)] for name in _FLAT if name_key(name) in by_key}
+    return found if {"annotation_id", "annotator", "lead_time"} <= found.keys() else {}
+
+
+def _flat_fields(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: record[column] for name, column in _flat_columns(tuple(record)).items()}
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
     if not isinstance(record.get("data"), dict):
-        return _is_flat(record)
+        return bool(_flat_fields(record))
     has_results = any(key in record for key in _RESULTS)
     return "text" not in record and (has_results or record.keys() <= {"id", "data"})
 
 
 def post_key(record: Mapping[str, Any]) -> str | None:
-    return repr(record["id"]) if _is_flat(record) and not is_blank(record.get("id")) else None
+    task = _flat_fields(record).get("id")
+    return None if is_blank(task) else repr(task)
 
 
-def _flat_values(name: str, cell: Any, codebook: Codebook) -> Iterator[Mapping[str, Any]]:
+def _flat_values(
+    name: str, cell: Any, roles: Mapping[str, str], codebook: Codebook
+) -> Iterator[Mapping[str, Any]]:
     """A cell's results. A flat row does not say which columns are data, so their shape must."""
     value = structured(cell)
+    is_note = name_key(name) == "note"
     for each in value if isinstance(value, list) else [value]:
-        if isinstance(each, dict):
-            notes = name == "note" and "text" in each
-            yield from [each] if notes or _VALUE_KEYS & each.keys() or "end" in each else []
+        if isinstance(each, dict) and (is_note or _VALUE_KEYS & each.keys()):
+            yield each
         elif isinstance(each, str) and each.strip():
-            is_level = find_level(each) is not None or each in TIMING_CLASSES.values()
+            named = name in (roles.get(role) for role in ("level", "timing", "factors"))
+            is_level = find_level(each) is not None and "level" not in roles
             is_factor = name_key(each) in map(name_key, codebook.factor_names)
-            if name == "note":
+            if is_note:
                 yield {"text": [each]}
-            elif is_level or is_factor or {"level", "factors"} & guess_roles([name], {}).keys():
+            elif named or is_level or is_factor or each in TIMING_CLASSES.values():
                 yield {"choices": [each]}
 
 
@@ -82,19 +95,24 @@ def _task_of(rows: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict[st
     data: dict[str, Any] = {}
     annotations = []
     for row in rows:
-        cells = {name: cell for name, cell in row.items() if name not in _FLAT}
+        own, taken = _flat_fields(row), _flat_columns(tuple(row)).values()
+        cells = {name: cell for name, cell in row.items() if name not in taken}
         roles = guess_roles(list(cells), options.columns)
         of_post = [roles.get(role) for role in ("text", "title", "id", "author")]
-        result = []
+        annotated, result = not is_blank(own["annotation_id"]), []
         for name, cell in cells.items():
-            values = [] if name in of_post else list(_flat_values(name, cell, options.codebook))
+            may_be_result = annotated and name not in of_post
+            values = (
+                list(_flat_values(name, cell, roles, options.codebook)) if may_be_result else []
+            )
+            is_data = not values and (name in of_post or not is_blank(cell))
+            if is_data and data.setdefault(name, cell) != cell:
+                values = [{}]  # raters differ in it, so it is an answer, of no kind that is known
             result += [{"from_name": name, "value": value} for value in values]
-            if not values and (name in of_post or not is_blank(cell)):
-                data.setdefault(name, cell)
-        if not is_blank(row["annotation_id"]):
-            user = str(row["annotator"] or row["annotation_id"])
+        if annotated:
+            user = str(own["annotator"] or own["annotation_id"])
             user = f"user {user}" if user.isdecimal() else user
-            annotations.append({**row, "completed_by": user, "result": result})
+            annotations.append(own | {"completed_by": user, "result": result})
     return {"data": data, "annotations": annotations}
 
 
@@ -103,6 +121,8 @@ def _result_cells(entry: Mapping[str, Any]) -> dict[str, Any]:
     for item in entry.get("result") or ():
         value, control = item.get("value", {}), item.get("from_name", "")
         names = [*value.get("choices", ()), *(path[-1] for path in value.get("taxonomy", ()))]
+        if name_key(control) == "timing":
+            names = [name if find_timing(name) is None else f"timing: {name}" for name in names]
         rating = value.get("rating", value.get("number"))
         if "labels" in value and not {"xpath", "startOffset"} & value.keys():
             found.spans += [(str(name), marks.span_in(value)) for name in value["labels"]]
@@ -111,7 +131,7 @@ def _result_cells(entry: Mapping[str, Any]) -> dict[str, Any]:
         elif rating is not None:
             found.ratings.append(f"{control} {rating}")
         elif not names:
-            found.left.append(f"results of the kind {item.get('type', control)}")
+            found.left.append(f"results of {control or item.get('type')}")
         found.classes += names
     ours = dict(entry.get(marks.LEFTOVERS, {}))
     marks.with_leftovers(found, ours.pop("labels", {}))
@@ -134,14 +154,15 @@ def _annotation_cells(entry: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def to_cells(records: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict[str, Any]:
-    task = _task_of(records, options) if _is_flat(records[0]) else records[0]
+    task = _task_of(records, options) if _flat_fields(records[0]) else records[0]
     cells = dict(task["data"])
     if _ADDRESS.fullmatch(str(cells.get(guess_roles(list(cells), options.columns).get("text")))):
         raise RowError("its text is only the address of a file. Put the text itself in the task")
+    post_id = next((name for name in cells if name_key(name) == "postid"), None)
     if _OWN_ID in cells:
         cells["id"] = cells.pop(_OWN_ID)
-    elif "post_id" in cells and "row_id" not in cells and "id" not in cells:
-        cells["id"] = cells.pop("post_id")
+    elif post_id and "row_id" not in cells and "id" not in cells:
+        cells["id"] = cells.pop(post_id)
     annotations = list(
         map(_annotation_cells, task.get("annotations") or task.get("completions") or ())
     )

@@ -39,7 +39,8 @@ def is_prose(value: Any) -> bool:
 
 def is_quotable(name: str) -> bool:
     """A shifted cell could be a piece of a post, which no message may quote."""
-    return len(name) <= 40 and len(name.split()) <= 3 and not _UNSPACED_PROSE.search(name)
+    short = len(name) <= 40 and len(name.split()) <= 3
+    return short and name.isprintable() and not _UNSPACED_PROSE.search(name)
 
 
 def strings_in(value: Any) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """Guesses which column is which. A field of a nested record is a column with a dotted name."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from trident_core.domain.codebook import name_key
 from trident_core.exchange.tables.cells import structured
 
-_KINDS = "post|submission|comment|reply|message|tweet|status"
+_KINDS = ("post", "submission", "comment", "reply", "message", "tweet", "status")
 _TEXTS = (
     "extended tweet full text|text|post|post text|reddit post|selftext|body|content|message|"
     "comment|tweet|posts|full text|texts|reply|raw text|raw content"
@@ -15,9 +14,7 @@ _TEXTS = (
 # Names in order of preference. Each may also follow the text's stem, as comment_id does
 # comment_text and tweet.id does tweet.full_text.
 _ALIASES = {
-    "text": "|".join(
-        [_TEXTS, *(f"{k} {w}" for k in _KINDS.split("|") for w in ("text", "body", "content"))]
-    ),
+    "text": "|".join([_TEXTS, *(f"{k} {w}" for k in _KINDS for w in ("text", "body", "content"))]),
     "title": "title|post title|submission title|headline|subject|spoiler text|object summary",
     "id": "id|row id|comment id|message id|tweet id|post id|uid",
     "author": (
@@ -39,7 +36,6 @@ LABEL_ROLES = ("level", "timing", "evidence", "factors")
 NAMES = {role: [name_key(n) for n in names.split("|")] for role, names in _ALIASES.items()}
 # An author can be an object. A handle is unique, and means more to a reader than a number does.
 _HANDLES = ("screenname", "acct", "username", "handle", "name", "id")
-_STEM = re.compile(rf"({_KINDS})?")
 
 # Columns that this product writes, read back under the same names.
 LABEL_DETAILS = ("evidence_spans", "factor_evidence", "scales", "annotations")
@@ -117,7 +113,7 @@ def text_columns(columns: Sequence[str]) -> list[str]:
 
 def _names_for(role: str, text: str) -> list[str]:
     parent, _, leaf = text.rpartition(".")
-    stem = name_key(parent) or _STEM.match(name_key(leaf))[0]  # type: ignore[index]
+    stem = name_key(parent) or next((k for k in _KINDS if name_key(leaf).startswith(k)), "")
     if role == "title" and stem in ("comment", "reply"):
         return [f"{stem}title"]  # any other title is that of the post which it answers
     if role == "id":
@@ -126,6 +122,11 @@ def _names_for(role: str, text: str) -> list[str]:
     if role == "author":
         names += [name + handle for name in names for handle in _HANDLES]
     return names
+
+
+def _handle_rank(column: str) -> int:
+    inner = "." in column and leaf_key(column) in _HANDLES
+    return _HANDLES.index(leaf_key(column)) if inner else -1
 
 
 def guess_roles(columns: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
@@ -141,11 +142,8 @@ def guess_roles(columns: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
             found = text_columns(columns)
         else:
             found = [by_name[n] for n in _names_for(role, roles.get("text", "")) if n in by_name]
-        if role == "author" and (
-            inner := [c for c in found if leaf_key(c) in _HANDLES and "." in c]
-        ):
-            found = [c for c in found if "." not in c]
-            found += sorted(inner, key=lambda column: _HANDLES.index(leaf_key(column)))
+        if role == "author":
+            found.sort(key=_handle_rank)
         if role == "position" and {"rowid", "postid"} <= by_name.keys():
             found.append(by_name["postid"])  # the shared task's place in a sequence
         if column := next((c for c in found if c not in roles.values()), None):

@@ -17,11 +17,12 @@ from trident_core.exchange.tables.shared_names import holds_timings
 
 CHOOSE_TEXT = "Choose the text column (--column text=NAME)"
 _CONTINUED = re.compile(r"(.+) \(continued \d+\)")
-_CODE = re.compile(r"\S*[\d/]\S*|")
+_TWO_WORDS = re.compile(r"\w [a-z]")  # which a name or a participant's number is not
+_CODE = re.compile(r"\S*[\d/]\S*")
 # Names that as often mean something else, so that their cells decide.
 _DOUBTFUL: dict[str, Callable[[Iterable[Any]], bool]] = {
     "timing": holds_timings,
-    "subject": lambda cells: any(is_prose(c) or str(c).strip().count(" ") for c in cells),
+    "subject": lambda cells: any(is_prose(cell) or _TWO_WORDS.search(str(cell)) for cell in cells),
     "published": holds_times,
     "from": lambda cells: not holds_times(cells),
 }
@@ -37,6 +38,9 @@ class Layout:
     spare_texts: tuple[str, ...]
     day: str | None
     reddit: bool
+
+
+Found = Sequence[tuple[Layout, Mapping[str, Any]]]
 
 
 class Layouts:
@@ -82,24 +86,24 @@ class Layouts:
                 f"its column {timing} does not hold timings, which are now, current, past or none"
             )
         found = [self.of(row) for row in self._rows]
-        with_text = [each for each in found if "text" in each[0].roles]
-        if not with_text and self._chosen.get("text"):
-            raise InputError(f"it has no column called {self._chosen['text']}")
-        if not with_text:
-            prose = {n: None for layout, fields in found for n in _unread_prose(layout, fields)}
-            readable = any(self.has_text(layout) for layout, _ in found)
-            if not readable or (
-                prose and "text" not in self._chosen and "title" in found[0][0].roles
-            ):
-                names = list(filter(is_quotable, prose or found[0][1]))[:12]
-                # With no role known, the header itself may be a post.
-                has = f", but it has {', '.join(names)}" if names and found[0][0].roles else ""
-                raise InputError(
-                    f"{self._rows[0].place}: it has no text column{has}. {CHOOSE_TEXT}"
-                )
+        if not (with_text := [each for each in found if "text" in each[0].roles]):
+            self._check_textless(found)
         elif "text" not in self._chosen and (rival := _rival(with_text)):
             first, other = (name if is_quotable(name) else "another column" for name in rival)
             raise InputError(f"its text could be in {first} or in {other}. {CHOOSE_TEXT}")
+
+    def _check_textless(self, found: Found) -> None:
+        """Titles or labels alone will do, unless titles stand beside prose that may be a body."""
+        if self._chosen.get("text"):
+            raise InputError(f"it has no column called {self._chosen['text']}")
+        layout, fields = found[0]
+        prose = {name: None for each in found for name in _unread_prose(*each)}
+        unclear = prose and "title" in layout.roles and "text" not in self._chosen
+        if unclear or not any(self.has_text(each) for each, _ in found):
+            # With no role known, the header itself may be a post.
+            names = list(filter(is_quotable, prose or fields))[:12] if layout.roles else []
+            has = f", but it has {', '.join(names)}" if names else ""
+            raise InputError(f"{self._rows[0].place}: it has no text column{has}. {CHOOSE_TEXT}")
 
     def _column_holds(self, column: str, kind: str) -> bool:
         return _DOUBTFUL[kind](fields[column] for fields in self._sample if column in fields)
@@ -189,7 +193,7 @@ def _unread_prose(layout: Layout, fields: Mapping[str, Any]) -> Iterator[str]:
     return (name for name in unread if any(map(is_prose, strings_in(fields[name]))))
 
 
-def _rival(found: Sequence[tuple[Layout, Mapping[str, Any]]]) -> tuple[str, str] | None:
+def _rival(found: Found) -> tuple[str, str] | None:
     """The guessed text column, and another that is as likely to hold the posts."""
     layout = found[0][0]
     text = layout.roles["text"]
@@ -203,6 +207,8 @@ def _rival(found: Sequence[tuple[Layout, Mapping[str, Any]]]) -> tuple[str, str]
         if 2 * words > sum(map(len, own)):
             return text, other
     kinds = {*columns.NAMES["text"], *columns.NAMES["author"]}
-    if any(own) and all(_CODE.fullmatch(cell[:500]) or name_key(cell) in kinds for cell in own):
+    filled = [cell[:500] for cell in own if cell.strip()]
+    sparse = 4 * len(filled) <= len(own) and "title" not in layout.roles
+    if sparse or (filled and all(_CODE.fullmatch(c) or name_key(c) in kinds for c in filled)):
         return next(((text, name) for row in rows for name in _unread_prose(layout, row)), None)
     return None

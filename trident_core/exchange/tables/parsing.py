@@ -50,7 +50,7 @@ _ANNOTATION_FIELDS = frozenset(
 def _name(value: Any, role: str) -> str | None:
     if (isinstance(value, float) and abs(value) >= 1e15) or _ROUNDED_NUMBER.fullmatch(str(value)):
         raise RowError(f"a spreadsheet has rounded its {role}. Store that column as text")
-    name = text_of(value).strip()
+    name = "" if value == {} else text_of(value).strip()
     if len(name) > MAX_NAME_CHARACTERS:
         raise RowError(f"its {role} passes the limit of {MAX_NAME_CHARACTERS} characters")
     return name or None
