@@ -189,3 +189,13 @@ def test_a_stray_cell_is_refused_whatever_size_the_sheet_claims(tmp_path, corner
             made.writestr(name, given.read(name).replace(b"</sheetData>", stray))
     with pytest.raises(InputError, match="stray cell"):
         read(tmp_path / "a.xlsx")
+
+
+def test_a_stray_cell_in_an_open_document_is_refused(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>text</text:p></table:table-cell>'
+    gap = '<table:table-cell table:number-columns-repeated="40"/>'
+    rows = f'<table:table-row table:number-rows-repeated="1000000"/><table:table-row>{gap}{cell}'
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as made:
+        made.writestr("content.xml", f"<table:table>{rows}</table:table-row></table:table>")
+    with pytest.raises(InputError, match="stray cell"):
+        read(tmp_path / "a.ods")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from trident_core.domain.text import Range
@@ -38,8 +39,8 @@ def _any_word() -> re.Pattern[str]:
 
 
 def _folded(word: str) -> str:
-    if word.isascii() and word.isalnum():
-        return word.lower()
+    if word.isascii():
+        return word.lower().replace("'", "").replace("`", "")
     plain = unicodedata.normalize("NFKD", _IGNORED.sub("", word)).casefold()
     return _IGNORED.sub("", plain)
 
@@ -64,12 +65,10 @@ def _placed_words(text: str) -> Iterator[tuple[str, Range]]:
 def index_words(text: str) -> str:
     """The same words as `_placed_words` gives, several times as fast."""
     words = _pattern(text).findall(text)
-    stems = [
-        word[: clitic.start()]
-        for word in words
-        if not word.isalnum() and (clitic := _CLITIC.search(word))
-    ]
-    return _folded(" ".join([*words, *_AN_EMOJI.findall(text), *stems]))
+    clitics = filter(None, map(_CLITIC.search, filterfalse(str.isalnum, words)))
+    stems = [clitic.string[: clitic.start()] for clitic in clitics]
+    emoji = [] if text.isascii() else _AN_EMOJI.findall(text)
+    return _folded(" ".join([*words, *emoji, *stems]))
 
 
 def terms_of(query: str) -> list[Term]:

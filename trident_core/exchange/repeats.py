@@ -17,8 +17,9 @@ class Repeats:
         self._seen: dict[str, tuple[str, tuple[int, ...]]] = {}
 
     def check(self, place: str, record: Record) -> None:
-        post = record.post
-        marks = tuple(map(hash, (post.text, post.author, post.time, repr(record.answer))))
+        post, labels = record.post, record.answer
+        said = labels.level, labels.timing, labels.evidence, labels.factors, *labels.scales.items()
+        marks = tuple(map(hash, (post.text, post.author, post.time, said)))
         key = f"{post.id} {marks[0]}" if self._versions else post.id
         if key not in self._seen:
             if self._distinct or len(self._seen) < MAX_REMEMBERED:

@@ -34,20 +34,22 @@ _DAMAGED = "it is damaged, protected by a password, or not a workbook"
 _STRAY = "Delete any stray cell far below or beside the table"
 _TOO_LARGE = "A workbook holds at most 1,048,575 posts and 2 GB. Use CSV or JSON Lines."
 _FILLED_CELL = re.compile(rb""" r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>\s*<(?!/)""")
+_OPEN_DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|[a-z-]*table-cell)(?=[\s/>])([^<>]*)")
+_REPEATS = re.compile(rb"""-repeated=["'](\d{1,12})""")
 # XlsxWriter's _xHHHH_ codes would run together here and read back as other text.
 _MISCODED = re.compile(r"(?<=_x[0-9A-Fa-f]{4})(?=_x|[\x00-\x08\x0b-\x1f\ufffe\uffff])")
 _WIDTHS = {"text": 80, "evidence": 36, "factors": 36, "note": 30, "time": 21, "reviewed_at": 21}
 
 
 def _check_area(area: int, filled: int) -> None:
+    """The reader keeps every cell up to the furthest, whatever size the sheet claims."""
     if area > MAX_CELLS:
         raise InputError(f"a sheet passes the limit of {MAX_CELLS:,} cells. {_STRAY}")
     if area > MAX_EMPTY_CELLS + 50 * filled:
         raise InputError(f"a sheet passes the limit of {MAX_EMPTY_CELLS:,} empty cells. {_STRAY}")
 
 
-def _check_sheet(part: IO[bytes]) -> None:
-    """The reader keeps every cell up to the furthest, whatever size the sheet claims."""
+def _check_excel_sheet(part: IO[bytes]) -> None:
     filled = width = height = 0
     while chunk := part.read(1 << 20) + part.readline(1 << 12):
         if cells := _FILLED_CELL.findall(chunk):
@@ -59,6 +61,22 @@ def _check_sheet(part: IO[bytes]) -> None:
     _check_area(width * height, filled)
 
 
+def _check_open_document(part: IO[bytes]) -> None:
+    """Its rows and cells have no addresses, only counts of how often each repeats."""
+    filled = width = height = row = column = 0
+    for kind, attributes in (match.groups() for match in _OPEN_DOCUMENT_TAG.finditer(part.read())):
+        repeats = int(found[1]) if (found := _REPEATS.search(attributes)) else 1
+        if kind == b"table":
+            row = 0
+        elif kind == b"table-row":
+            row, column = row + repeats, 0
+        else:
+            column += repeats
+            if b"value-type" in attributes:
+                filled, width, height = filled + 1, max(width, column), max(height, row)
+    _check_area(width * height, filled)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     check_whole_size(path.stat().st_size)
@@ -66,7 +84,7 @@ def _opened(path: Path) -> Iterator[CalamineWorkbook]:
         with opened_zip(path) as archive:
             for name in archive.namelist():
                 with archive.open(name) as part:
-                    _check_sheet(part)
+                    (_check_open_document if name == "content.xml" else _check_excel_sheet)(part)
     with path.open("rb") as file, damage_named(_DAMAGED):
         book = CalamineWorkbook.from_filelike(file)
     with book:
@@ -85,7 +103,6 @@ def _plain(cell: Any) -> Any:
 def _lines(book: CalamineWorkbook, name: str) -> Iterator[tuple[str, list[Any]]]:
     with damage_named(_DAMAGED):
         sheet = book.get_sheet_by_name(name)
-        _check_area(sheet.height * sheet.width, MAX_CELLS)
         for number, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
             yield f"sheet {name}, row {number}", list(map(_plain, cells))
 
