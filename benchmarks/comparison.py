@@ -33,12 +33,12 @@ with tempfile.TemporaryDirectory() as scratch:
     window.show()
     window.show_project((project, "Benchmark"))
     assert window.workspace is not None
-    tab, ticks = window.workspace.compare, [time.perf_counter()]
+    tab, ticks = window.workspace.study, [time.perf_counter()]
     timer = QTimer(interval=10)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start()
     tab.worker.finished.connect(lambda: QTimer.singleShot(20, app.exit))
-    window.run(TABS[Tab.COMPARE])
+    window.run(TABS[Tab.STUDY])
     app.exec()
     assert tab.comparison is not None
     gap = max(ticks[n] - ticks[n - 1] for n in range(1, len(ticks)))

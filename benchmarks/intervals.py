@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth: python benchmarks/intervals.py GOLD PRED
 
-Samples are drawn with replacement from the two files' shared posts, whose own figures are the truth.
+Samples are drawn with replacement from the shared posts, whose own figures are the truth.
 """
 
 import sys

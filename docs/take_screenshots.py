@@ -20,6 +20,7 @@ from trident_app.shell import commands
 from trident_app.shell.commands import Tab
 from trident_app.shell.preferences import Preferences
 from trident_app.shell.window import MainWindow
+from trident_app.study.figures import GoldDialog
 from trident_app.ui.passphrases import ChangePassphraseDialog, NewProjectDialog, UnlockDialog
 from trident_core.domain.assets import asset_path
 from trident_core.domain.followups import ActionKind
@@ -79,13 +80,18 @@ def picture_everything(theme: str, folder: Path, width: int) -> None:
     shot("filters")
     space.review.queue.filters.more_button.click()
 
-    window.run(commands.TABS[Tab.COMPARE])
-    while space.compare.worker.busy:
+    window.run(commands.TABS[Tab.STUDY])
+    while space.study.worker.busy:
         QTest.qWait(50)
-    for place, name in enumerate(("compare", "adjudicate", "agreement")):
-        space.compare.pages.setCurrentIndex(place)
-        shot(name)
-    dialog("edit-gold", space.compare.posts.post.edit)
+    study = space.study
+    for place in range(study.tabs.count()):
+        study.tabs.setCurrentIndex(place)
+        QTest.qWait(400)
+        shot(study.tabs.tabText(place).lower())
+    dialog("entry", study.codebook.edit)
+    dialog("draw", study.rounds.draw)
+    dialog("round", study.rounds.deal)
+    dialog("gold", GoldDialog(study, space.session, study.scope).run)
     window.run(commands.TABS[Tab.PEOPLE])
     space.people.show_person(calm)
     shot("people")

@@ -169,6 +169,6 @@ class Driver:
 
     def compare(self):
         self.press("Ctrl+2")
-        tab = self.space.compare
+        tab = self.space.study
         wait_until(lambda: not tab.worker.busy)
         return tab

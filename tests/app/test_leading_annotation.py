@@ -24,6 +24,11 @@ def settle(tab):
     pause()
 
 
+def take(post, top, left):
+    place = post.table.visualItemRect(post.table.item(top, left)).center()
+    QTest.mouseClick(post.table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
 def test_find_a_confusion_adjudicate_and_export_report_and_gold(demo, tmp_path):
     tab = demo.compare()
     choose(tab.other, "Noor (demo)")
@@ -37,10 +42,9 @@ def test_find_a_confusion_adjudicate_and_export_report_and_gold(demo, tmp_path):
     QTest.mouseClick(chart, Qt.MouseButton.LeftButton, pos=cell.area.center().toPoint())
     post = tab.posts.post
     assert post.title.text() == "D29 · elm"
-    assert [each.text() for each in post.cells["level"]] == ["− Indicator", "+ Ideation"]
-    assert "Passive wishes count" in words(post)
-
-    post.picks["level"][1].click()
+    assert len(post.table.sides) == 7  # gold, five raters and the model
+    assert [post.table.item(0, left).text() for left in (2, 4)] == ["Indicator", "Ideation"]
+    take(post, 0, 4)
     click(post, "Save as gold")
     assert "needs a reason" in words(post)
     demo.type("passive wish")
@@ -70,12 +74,12 @@ def test_find_a_confusion_adjudicate_and_export_report_and_gold(demo, tmp_path):
 
 def test_differing_decisions_are_settled_by_an_edit(demo):
     tab = demo.compare()
-    tab.pages.setCurrentWidget(tab.posts)
+    tab.show_page(tab.posts)
     choose(tab.posts.queue, comparison.CONFLICTS)
     post = tab.posts.post
-    assert "Sam (demo)" in words(post) and "Noor (demo)" in words(post)
+    assert {"Sam (demo)", "Noor (demo)"} < {side.title for side in post.table.sides}
     key = post.key
-    demo.do(lambda: click(post, "Edit"), lambda dialog: (demo.press("4"), accept(dialog)))
+    choose(post.table.choices["Level"], "Attempt")
     post.reason.setText("neither")
     click(post, "Save as gold")
     settle(tab)
@@ -133,9 +137,9 @@ def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built
 
 
 def test_an_annotation_records_whether_it_was_blind(demo, tmp_path):
-    demo.open("D37")
+    pause(50)  # D38 is drawn in the queue, and never opened
     demo.press("Ctrl+B")
-    for post in ("D37", "D38"):
+    for post in ("D38", "N09"):
         demo.open(post)
         demo.press("2", "Return")
     demo.do("export", accept, pick(tmp_path / "mine.xlsx"))
@@ -145,7 +149,8 @@ def test_an_annotation_records_whether_it_was_blind(demo, tmp_path):
         (True, None, ()),
     ]
     sway = overview(demo.session.project, demo.session.index).sway
-    assert (sway["Blind"][1], sway["Suggestion shown"][1]) == (9, 11)
+    assert records[0].post.extra == {}
+    assert (sway["Blind"][1], sway["Suggestion shown"][1]) == (33, 11)
 
 
 def test_an_adjudicated_post_opens_with_the_ruling(demo):

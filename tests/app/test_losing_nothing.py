@@ -101,7 +101,7 @@ def test_an_escalation_left_for_another_post_is_announced_and_can_be_finished(de
     demo.queue.list.go_to_row(0)
     assert "You began an action (escalated) for alder" in demo.notice("unfinished")
     demo.answer_notice("unfinished", "Finish it")
-    demo.press("Return")
+    demo.press("Ctrl+Return")
     assert standing(demo).action.note == "rang twice"
 
 
@@ -109,14 +109,14 @@ def test_a_half_typed_action_reaches_the_disk_while_its_form_is_open(demo):
     project = demo.session.project
     demo.act("escalated", "rang twice")
     wait_until(lambda: [e.content["note"] for e in list_unfinished(project)] == ["rang twice"])
-    demo.press("Return")
+    demo.press("Ctrl+Return")
     assert list_unfinished(project) == []
 
 
 def test_no_key_reaches_the_post_while_an_action_is_typed(demo):
     demo.open("D01")
     before = standing(demo)
-    demo.act()
+    demo.act().has_due.setFocus()
     demo.press("4", "S", "J")
     assert (demo.open_id, standing(demo)) == ("D01", before)
 
@@ -133,6 +133,40 @@ def test_the_protocol_and_pasted_posts_outlast_a_lock(clinic):
     assert seen == ["long text"]
 
 
+def test_a_note_typed_at_once_is_a_note_and_not_a_choice_of_action(demo):
+    demo.open("D40")
+    demo.press("A")
+    demo.type("no answer")
+    demo.press("Ctrl+Return")
+    action = standing(demo, "D40").action
+    assert (action.kind, action.note) == ("escalated", "no answer")
+
+
+def test_no_action_on_an_urgent_post_asks_first(demo):
+    demo.open("D40")
+    demo.do(demo.act("no action").record, lambda _: demo.press("Return"))
+    assert standing(demo, "D40").action is None
+
+
+def test_enter_goes_to_an_unread_urgent_post_wherever_one_was(demo):
+    demo.open("N03")
+    demo.press("Return")
+    assert demo.open_id == "D40"
+
+
+def test_an_urgent_post_that_a_filter_hides_is_announced(demo):
+    assert demo.notice("urgent") == ""
+    demo.queue.filters.search.setText("flapjacks")
+    demo.queue.apply()
+    assert demo.notice("urgent") == "2 urgent posts are out of sight."
+
+
+def test_the_next_reviewer_is_told_of_an_urgent_post_with_no_action(clinic):
+    clinic.press("Return", "Return", "Ctrl+L")
+    unlock(clinic, PASSPHRASE)
+    assert "no action: 1 post" in clinic.notice("unattended")
+
+
 def test_tab_and_enter_after_an_actions_note_record_it(demo):
     demo.open("D01")
     demo.act().note.setFocus()
@@ -145,7 +179,7 @@ def test_escape_after_an_actions_note_asks(demo):
     demo.open("D01")
     demo.act("escalated", "rang twice")
     demo.do(lambda: demo.press("Esc"), lambda question: click(question, "Go back"))
-    demo.press("Return")
+    demo.press("Ctrl+Return")
     assert standing(demo).action.note == "rang twice"
 
 
@@ -163,7 +197,7 @@ def test_closing_a_follow_up_asks_for_an_outcome_and_can_be_undone(demo):
     people = demo.space.people
     choose(people.view, "Overdue")
     click(people, "Resolve")
-    demo.press("Return")
+    demo.press("Ctrl+Return")
     assert "Choose an outcome" in words(people) and "3 followed" in words(people)
     choose(people.page.action.outcome, "could not be reached")
     demo.press("Return")
@@ -175,7 +209,7 @@ def test_closing_a_follow_up_asks_for_an_outcome_and_can_be_undone(demo):
 @pytest.fixture
 def disputes(demo):
     tab = demo.compare()
-    tab.pages.setCurrentWidget(tab.posts)
+    tab.show_page(tab.posts)
     choose(tab.posts.queue, comparison.CONFLICTS)
     return tab.posts
 
@@ -184,24 +218,24 @@ def leave_and_return(disputes):
     for place in (1, 0):
         disputes.list.go_to_row(place)
     post = disputes.post
-    return post.labels, post.reason.text(), [each.isChecked() for each in post.picks["level"]]
+    return post.labels, post.reason.text(), post.table.choices["Level"].value
 
 
 def test_a_half_made_ruling_survives_a_click_elsewhere(demo, disputes):
     post = disputes.post
-    demo.do(lambda: click(post, "Edit"), lambda dialog: demo.press("4", "Esc"))
+    choose(post.table.choices["Level"], "Attempt")
     post.reason.setText("neither")
     labels, reason, ticks = leave_and_return(disputes)
-    assert (labels.level, reason, ticks) == (Level.ATTEMPT, "neither", [False, False])
+    assert (labels.level, reason, ticks) == (Level.ATTEMPT, "neither", "Attempt")
 
 
 def test_a_saved_ruling_reopens_with_its_ticks(demo, disputes):
     post = disputes.post
-    post.picks["level"][1].click()
+    choose(post.table.choices["Level"], "Indicator")
     post.reason.setText("the milder")
     taken = post.labels
     demo.do(lambda: click(post, "Save as gold"), accept)
-    assert leave_and_return(disputes) == (taken, "the milder", [False, True])
+    assert leave_and_return(disputes) == (taken, "the milder", "Indicator")
 
 
 def test_the_undo_key_takes_back_a_ruling_just_saved(demo, disputes):
@@ -234,6 +268,8 @@ def test_a_held_enter_confirms_once_even_if_qt_misses_the_repeat(demo, gap, conf
         event.setTimestamp(milliseconds)
         QApplication.sendEvent(demo.window.windowHandle(), event)
 
+    demo.queue.filters.search.setText("the")
+    choose(demo.queue.filters.level, 0)
     demo.open("N03")
     for moment in range(1_000, 2_200, 200):
         send(QEvent.Type.ShortcutOverride, moment)

@@ -8,6 +8,7 @@ from tests.app.test_reviewing_a_file import new_project
 from tests.app.test_working_a_shift import unlock
 from tests.helpers import PASSPHRASE, POSTS, write_lines
 from tests.nights import write_night
+from trident_app.review import skim
 from trident_app.transfer import watching as watching_window
 from trident_core.review import watching
 
@@ -18,6 +19,7 @@ SIZE = 30
 def impatient_watch(monkeypatch):
     monkeypatch.setattr(watching, "QUIET_SECONDS", 0.1)
     monkeypatch.setattr(watching_window, "LOOK_EVERY_MS", 50)
+    monkeypatch.setattr(skim, "LEAST_SECONDS", 0)
 
 
 def bands(app):
@@ -64,7 +66,7 @@ def first_night(app, folder):
     app.press("Return")
     assert "Confirmed as urgent" in words(app.post)
     app.act(note="no answer").due.setDateTime(QDateTime.currentDateTime().addSecs(-60))
-    app.press("Return")
+    app.press("Ctrl+Return")
     assert author(app) == "u12"
     app.press("Return", "Return", "1", "Return", "Return")
     assert "Severe, with no action: 1" in app.queue.unattended.text()
@@ -103,7 +105,7 @@ def second_night(app, folder):
     assert [entry.is_post for entry in page.entries].count(True) == 2 and "no answer" in words(page)
     click(page, "Resolve")
     choose(page.action.outcome, "passed to another service")
-    app.press("Return", "Ctrl+1")
+    app.press("Ctrl+Return", "Ctrl+1")
     assert app.notice("overdue") == "" and app.space.tabs.tabText(2) == "People"
 
 
@@ -129,6 +131,7 @@ def test_three_nights_with_two_reviewers(app, tmp_path):
     app.do("period", accept, pick(tmp_path / "period.html"))
     report = (tmp_path / "period.html").read_text("utf-8")
     assert ": 4 reviewed, 25 screened and 61 unread." in report
+    assert "broken.jsonl" in report
     assert "Deadlines met: 0 of 1" in report and "without an action: 3" in report
 
 
@@ -162,6 +165,15 @@ def test_a_post_kept_while_skimming_goes_to_a_person(demo):
     demo.press("Return", "Esc")
     inbox = demo.session.index.inbox
     assert (inbox.screened.sum(), inbox.unread[kept], inbox.skimmable[kept]) == (5, True, False)
+
+
+def test_a_double_enter_screens_one_page(demo, monkeypatch):
+    demo.press("V")
+    pause()
+    demo.press("Return")
+    monkeypatch.setattr(skim, "LEAST_SECONDS", 60)
+    demo.press("Return")
+    assert demo.session.index.inbox.screened.sum() == 6
 
 
 def test_a_page_that_runs_past_the_window_is_not_screened_unseen(demo):

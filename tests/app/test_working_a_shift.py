@@ -32,7 +32,7 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
     choose(form.kind, "escalated")
     assert "<b>Ward</b> 7" in words(form) and "contacts nobody" in words(form)
     form.due.setDateTime(QDateTime.currentDateTime().addDays(-1))
-    clinic.press("Return", "Return", "Ctrl+3")
+    clinic.press("Ctrl+Return", "Return", "Ctrl+3")
     people = clinic.space.people
     choose(people.view, "Overdue")
     assert people.totals.text() == "4 followed, 2 overdue" and people.page.title.text() == "alder"
@@ -66,7 +66,7 @@ def test_triage_escalate_hand_over_lock_and_reopen(clinic, tmp_path, home):
     clinic.open("D37")
     form = clinic.act("resolved")
     choose(form.outcome, "reached and supported")
-    clinic.press("Return")
+    clinic.press("Ctrl+Return")
     assert [row[2] for row in audit.trail(clinic.session.project, 4)] == [
         "action",
         "export",

@@ -90,6 +90,14 @@ def test_a_new_grave_post_brings_the_deadline_forward_by_the_sites_hours(
     assert due == at + hours * HOUR
 
 
+def test_escalating_never_puts_a_deadline_off(project):
+    at = now()
+    act(project, key := arrive(project, "first", "ash"), "Ana", "monitor", due=at + HOUR / 2)
+    session = ReviewSession(project, "Ben")
+    given = session.case(key), session.held(key), Deadlines(), at
+    assert usual_due(ActionKind.ESCALATED, *given) == at + HOUR / 2
+
+
 def test_people_come_in_order_of_need(project):
     arrive(project, "a", "quiet")
     act(project, arrive(project, "b", "later"), "Ana", "monitor", due=now() + HOUR)
@@ -179,6 +187,7 @@ def test_a_post_counts_in_the_band_in_which_it_waited(project, second):
         ([(2, "resolved", None)], [Kept.LATE]),
         ([(0.5, "escalated", 0)], [Kept.OVERDUE]),
         ([(0.5, "escalated", 0), (2, "resolved", None)], [Kept.LATE]),
+        ([(0.2, "escalated", -0.5)], [Kept.OVERDUE]),
         ([(0.5, "monitor", 20)], [Kept.RENEWED, Kept.PENDING]),
     ],
 )

@@ -271,3 +271,9 @@ def test_letter_case_makes_no_second_reviewer(project):
         "Ana Lima",
         ["Ana Lima"],
     )
+
+
+def test_a_name_in_another_case_is_lifted_but_is_not_given_the_follow_up(project):
+    act(project, arrive(project, "first", "maya"), "Ana", "escalated")
+    key = arrive(project, "calm", "Maya")
+    assert (band(project, key), ReviewSession(project, "Ben").held(key)) == (Band.FOLLOWED, [])

@@ -289,11 +289,25 @@ def test_slices_come_worst_first_and_training_posts_are_named(project):
     posts(project, 1, level="Attempt", wave="bad")
     for key, level in enumerate(("Attempt", "Attempt", "Indicator"), 1):
         suggest(project, key, level)
-    training = comparison.ModelTraining("sure", {fingerprint("POST  1")}, "sure")
+    training = comparison.ModelTraining({"sure": {fingerprint("POST  1")}}, "sure")
     sources = (find_source(project, name) for name in ("gold", "model"))
     compared = comparison.compare_sources(project, *sources, training=training)
     sliced = comparison.slice_comparison(project, compared, "wave")
     assert (tables.worst_first(sliced), compared.trained_on) == (["bad", "good"], {"p1"})
+
+
+def test_slices_by_length(project):
+    for words in (24, 25, 300):
+        posts(project, 1, level="Attempt", text="word " * words)
+    gold = find_source(project, "gold")
+    sliced = comparison.slice_comparison(
+        project, comparison.compare_sources(project, gold, gold), "length"
+    )
+    assert {name: each.tally.ids for name, each in sliced.items()} == {
+        "Under 25 words": ["p1"],
+        "25 to 99 words": ["p2"],
+        "300 words or more": ["p3"],
+    }
 
 
 def test_evaluate_by_a_column_equals_evaluating_each_part(trident, tmp_path):

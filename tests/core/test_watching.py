@@ -92,3 +92,10 @@ def test_a_folder_that_has_gone_is_reported(folder):
     folder.path.rmdir()
     folder.wait()
     assert "cannot be read" in folder.watch.folder_fault
+
+
+def test_a_file_that_has_lost_its_author_column_needs_a_person(folder):
+    remember_choices(folder.project, Input.of_file(folder.path / "first.csv"), with_authors=True)
+    folder.write("second.csv", "id,who wrote,text\n1,ash,words")
+    folder.wait()
+    assert folder.texts == [] and "no author column" in str(folder.watch.faults.values())

@@ -1,83 +1,70 @@
-"""One post as two sources labelled it, and its adjudication."""
+"""One post as everyone labelled it, and its adjudication."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QRadioButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
-from trident_app.compare.ruling_editor import EditLabelsDialog
-from trident_app.review.codebook import kind_of, title_of
+from trident_app.compare.example import ExampleDialog
+from trident_app.compare.ruling_table import RulingTable, Side, rows_for
+from trident_app.review.factor_picker import FactorPicker
 from trident_app.review.lowering import agrees_to_lower
+from trident_app.review.marking import Marker
 from trident_app.review.wellbeing import cover_message
 from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import (
-    STRETCH,
-    WIDE_WINDOW,
     Field,
     button,
     card,
     column,
-    empty,
     frame,
     label,
     row,
-    scrolling,
     show_text,
+    tooltip,
 )
-from trident_app.ui.form import TYPING_DELAY_MS
+from trident_app.ui.form import after_typing
 from trident_app.ui.post_text import Mark, PostText
-from trident_app.ui.wording import level_name, one_line, said_by
-from trident_core.domain.codebook import Timing
+from trident_app.ui.wording import evidence_warning, one_line, said_by
+from trident_core.domain.annotations import GOLD, Annotation, Status, how_gold
+from trident_core.domain.case import Case
 from trident_core.domain.errors import TridentError
-from trident_core.domain.labels import Labels, Span
-from trident_core.domain.matching import match_phrases
-from trident_core.domain.text import counted
-from trident_core.exchange.formats.marks import classes_of
+from trident_core.domain.labels import Labels
+from trident_core.metrics.tally import Answer
+from trident_core.project.settings import Use
+from trident_core.project.sources import answer_of
 from trident_core.project.unfinished import Form
+from trident_core.reports.wording import lines
 from trident_core.review.editing import WouldLowerError
-from trident_core.review.intents import Adjudicate
+from trident_core.review.intents import AddFactor, Adjudicate, LabelIntent
+from trident_core.study.consensus import first_ruling
 
-LAYERS = ("level", "timing", "evidence", "factors")
-LEGEND = (
-    "= on both sides, filled.   − only on the left (missed), wavy line.   + only on the "
-    "right (extra), dashed line."
+_LEGEND = (
+    "Click an answer to take it, or a name to take all. ≈ is an overlapping phrase, and ? is not "
+    "assessed or not known to the model."
 )
 
 
-@dataclass(frozen=True)
-class Side:
-    title: str
-    labels: Labels
-    remark: str = ""
+def _said(case: Case) -> list[Annotation]:
+    """Each rater's own labels, and any other decision that a ruling would replace."""
+    own = (
+        case.history.labels_of(name) or case.last_of(name) for name in case.sources if name != GOLD
+    )
+    listed = {each.origin: each for each in (*case.before_a_ruling, *filter(None, own))}
+    return sorted(
+        (a for a in listed.values() if a.labels.assessed and not a.is_ruling), key=lambda a: a.rater
+    )
 
 
-def _matched_spans(left: Labels, right: Labels) -> set[Span]:
-    first, second = left.evidence or (), right.evidence or ()
-    pairs = match_phrases([span.text for span in second], [span.text for span in first])
-    return {span for a, b in pairs.items() for span in (first[a], second[b])}
-
-
-def _describe(layer: str, mine: Labels, theirs: Labels, matched: set[Span], sign: str) -> str:
-    if getattr(mine, layer) is None:
-        return "Not assessed"
-
-    def marked(name: str, shared: bool) -> str:
-        return f"{'=' if shared else sign} {name}"
-
-    if layer == "level":
-        return marked(level_name(mine), mine.level == theirs.level)
-    if layer == "timing" and mine.timing is not None:
-        return marked(mine.timing.label, mine.timing == theirs.timing)
-    if layer == "evidence":
-        lines = [
-            marked(f"“{one_line(s.text, 90)}”{'' if s.placed else ' (not found)'}", s in matched)
-            for s in mine.evidence or ()
-        ]
-    else:
-        lines = [marked(name, name in (theirs.factors or ())) for name in mine.factors or ()]
-    return "\n".join(sorted(lines, key=lambda line: line[0] == "=")) or "None"
+def _remarks(case: Case) -> list[str]:
+    found = []
+    for name in case.sources:
+        if name != GOLD and (last := case.last_of(name)) and (last.note or last.unsure):
+            note = f": “{one_line(last.note, 200)}”" if last.note else "."
+            found.append(f"{name} {'is unsure' if last.unsure else 'noted'}{note}")
+    if gold := case.history.labels_of(GOLD):
+        found.append(f"✓ {said_by(gold)}" if gold.is_ruling else f"Gold: {how_gold(gold)}.")
+    return found
 
 
 class ComparedPost(QWidget):
@@ -88,106 +75,85 @@ class ComparedPost(QWidget):
         super().__init__()
         self._session = session
         self.key: int | None = None
-        self._sides = Side("", Labels()), Side("", Labels())
-        self.labels = Labels()  # what saving would record; the ticks only show it
+        self.labels = Labels()  # what saving would record; the table only shows it
         self._untouched = Labels(), ""
-        self._typing = QTimer(self, singleShot=True, interval=TYPING_DELAY_MS)
-        self._typing.timeout.connect(self.keep_unfinished)
+        self._listed: list[Labels] = []
+        self._sides: list[Side] = []
         self.title, self.state = label(role="title", wrap=True), label(role="muted", wrap=True)
-        self.text = PostText()
-        self.text.revealed.connect(self._fill_cells)
-        self._heads = label(role="heading", wrap=True), label(role="heading", wrap=True)
-        self.picks = {layer: (QRadioButton(), QRadioButton()) for layer in LAYERS}
-        self.cells = {layer: (label(wrap=True), label(wrap=True)) for layer in LAYERS}
-        self.reason, self.fault = (
-            Field("Reason", "Reason for the decision"),
-            label(role="alert", wrap=True),
-        )
-        self.reason.textEdited.connect(lambda: self._typing.start())
-        self.reason.returnPressed.connect(lambda: self.save())
-        self._definitions = column(spacing=4)
+        self.text, self.table = PostText(), RulingTable()
+        self.marker = Marker(self.text.view, lambda: session.project.codebook)
+        self.definition, self.fault = label(role="muted", wrap=True), label(role="alert", wrap=True)
+        self.reason = Field("Reason", "Reason for the ruling")
+        self.version = Field("Gold version", text=session.gold_version)
+        self.version.setToolTip(tooltip("Rulings made under one name are one version of gold."))
+        self.version.setMaxLength(80)
+        self._typing = after_typing(self, self.keep_unfinished, self.reason.textEdited)
 
-        header = row(self.title, button("Open in Review", self._ask_review, "quiet"), grow=0)
-        footer = row(
-            self.reason,
-            button("Edit…", self.edit),
-            button("Save as gold (Enter)", self.save, "primary"),
-            grow=0,
+        review = button("Open in Review", lambda: self.review_asked.emit(self.key), "quiet")
+        extras = (
+            button("+ Factor", self._add_factor, "quiet"),
+            button("Use as an example…", self._make_example, "quiet"),
+            label("Version", "muted"),
+            self.version,
         )
-        body = card(
-            header,
+        footer = row(self.reason, button("Save as gold (Enter)", self.save, "primary"), grow=0)
+        parts = (
             self.text,
-            label(LEGEND, "muted", wrap=True),
-            frame(role="rule"),
-            scrolling(self._grid()),
             self.state,
+            frame(role="rule"),
+            self.table,
+            self.definition,
+            row(*extras, grow=3),
             self.fault,
             footer,
-            grow={1: 5, 4: 6},
         )
-        self._beside = beside = card(
-            label("Disputed labels", "muted"), scrolling(column(self._definitions, STRETCH))
-        )
-        beside.setFixedWidth(270)
-        self.setLayout(row(body, beside, grow=0))
-        self.setMinimumWidth(1)
+        self.setLayout(column(card(row(self.title, review, grow=0), *parts, grow={1: 2, 4: 5})))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._beside.setVisible(self.window().width() >= WIDE_WINDOW)
+        self.text.revealed.connect(self._list_rows)
+        self.reason.returnPressed.connect(lambda: self.save())
+        for source in (self.table, self.marker):
+            source.asked.connect(self._apply)
+        self.table.side_taken.connect(lambda labels: self._change(labels.over(self.labels)))
+        self.table.pointed_at.connect(self._define)
 
-    def _grid(self) -> QGridLayout:
-        grid, top = QGridLayout(), Qt.AlignmentFlag.AlignTop
-        grid.setVerticalSpacing(8)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.addWidget(label("Take", "muted"), 0, 0, top)
-        for side, head in enumerate(self._heads):
-            grid.addWidget(head, 0, 1 + 2 * side, 1, 2, top)
-            grid.setColumnStretch(2 + 2 * side, 1)
-        for place, layer in enumerate(LAYERS, 1):
-            grid.addWidget(label(layer.capitalize(), "muted"), place, 0, top)
-            for side in (0, 1):
-                self.picks[layer][side].setAutoExclusive(False)  # an edit can match neither side
-                self.picks[layer][side].clicked.connect(partial(self._take, layer, side))
-                self.cells[layer][side].setAlignment(top)
-                grid.addWidget(self.picks[layer][side], place, 1 + 2 * side, top)
-                grid.addWidget(self.cells[layer][side], place, 2 + 2 * side)
-        grid.setRowStretch(len(LAYERS) + 1, 1)
-        return grid
-
-    def present(self, key: int, left: Side, right: Side) -> None:
+    def present(self, key: int, more: Sequence[Side] = ()) -> None:
+        """`more` are sources beyond gold, the raters and the model in use."""
         self.keep_unfinished()
-        case = self._session.case(key)
-        self.key = key
-        self._sides = left, right
-        self.title.setText(
-            " · ".join(one_line(part, 40) for part in (case.post.id, case.post.author) if part)
-        )
+        session, case = self._session, self._session.case(key)
+        self.key, codebook, said = key, session.project.codebook, _said(case)
+        named = " · ".join(one_line(part, 40) for part in (case.post.id, case.post.author) if part)
+        self.title.setText(named)
+        self.version.setText(session.gold_version)
+        gold = case.history.labels_of(GOLD)
+        sides = [Side("Gold", answer_of(gold, "", codebook) if gold else Answer(Labels(), ""))]
+        for each in said:
+            title = (
+                one_line(each.rater, 40).replace(" [", "\n[") + " (draft)" * each.status.unfinished
+            )
+            sides.append(Side(title, answer_of(each, "", codebook)))
+        if case.prediction:
+            sides.append(Side("Model", answer_of(case.prediction, "", codebook)))
+        self._sides = [*sides, *more]
+
         self.text.set_text(case.post.text)
-        if message := cover_message(self._session.preferences.reveal, left.labels):
+        if message := cover_message(session.preferences.reveal, case.labels):
             self.text.cover(message)
-        matched = _matched_spans(left.labels, right.labels)
-        marks = [
-            (span, Mark.DECIDED if span in matched else unmatched)
-            for side, unmatched in ((left, Mark.MISSED), (right, Mark.EXTRA))
-            for span in side.labels.evidence or ()
-        ]
-        self.text.view.set_marks(marks)
-        if marks:
-            self.text.view.go_to(marks[0][0])
-        for head, side in zip(self._heads, self._sides, strict=True):
-            head.setText(side.title + (f" · {side.remark}" if side.remark else ""))
-        self._fill_cells()
-        self._show_definitions(left.labels, right.labels)
-        self.fault.hide()
-        ruling, first = case.ruling, left.labels.over(right.labels)
-        if right.labels.timing is Timing.NOW and case.standing.labels.timing is Timing.NOW:
-            first = replace(first, timing=Timing.NOW)
-        self._untouched = (ruling.labels, ruling.note) if ruling else (first, "")
-        labels, reason = self._untouched
-        if kept := self._session.unfinished(Form.RULING, key):
-            labels, reason = Labels.from_json(kept["labels"]), kept["reason"]
+        ruling, confirmed = case.ruling, [a for a in said if a.status is Status.CONFIRMED]
+        self._untouched = (
+            (ruling.labels, ruling.note)
+            if ruling
+            else (first_ruling(case, confirmed, codebook), "")
+        )
+        self.labels, reason = self._untouched
+        if kept := session.unfinished(Form.RULING, key):
+            self.labels, reason = Labels.from_json(kept["labels"]), kept["reason"]
         self.reason.setText(reason)
-        self._show_labels(labels)
+        show_text(self.state, lines(*_remarks(case)))
+        self.definition.setText(_LEGEND)
+        self._listed = [side.labels for side in self._sides]
+        self._list_rows()
+        for span in (self.labels.evidence or ())[:1]:
+            self.text.view.go_to(span)
 
     def close_post(self) -> None:
         self.keep_unfinished()
@@ -202,21 +168,20 @@ class ComparedPost(QWidget):
             touched = (self.labels, self.reason.text()) != self._untouched
             self._session.keep_unfinished(Form.RULING, self.key, content if touched else {})
 
-    def edit(self) -> None:
-        if self.key is not None:
-            text, codebook = self._session.case(self.key).post.text, self._session.project.codebook
-            EditLabelsDialog(self, codebook, text, self.labels, self._change).run()
-            self.reason.setFocus()
-
     def save(self, may_lower: bool = False) -> None:
         if self.key is None:
             return
+        session = self._session
+        session.gold_version = " ".join(self.version.text().split()) or session.gold_version
         try:
-            saved = self._session.perform(
+            saved = session.perform(
                 self.key, Adjudicate(self.labels, self.reason.text(), may_lower)
             )
         except WouldLowerError as lowering:
-            if agrees_to_lower(self, lowering):
+            # In a study, overruling a rater is the whole job. Only the gravest still ask.
+            grave = any(each.labels.severe or each.labels.urgent for each in lowering.others)
+            routine = session.project.settings.use is Use.STUDY and not grave
+            if routine or agrees_to_lower(self, lowering):
                 self.save(may_lower=True)
             return
         except TridentError as error:
@@ -228,74 +193,50 @@ class ComparedPost(QWidget):
         if saved:
             self.saved.emit()
 
-    def _take(self, layer: str, side: int) -> None:
-        taken = self._sides[side].labels
-        layers = (layer, "factor_evidence") if layer == "factors" else (layer,)
-        self._change(replace(self.labels, **{name: getattr(taken, name) for name in layers}))
+    def _apply(self, intent: LabelIntent) -> None:
+        self._change(intent.apply(self.labels))
 
     def _change(self, labels: Labels) -> None:
-        self._show_labels(labels)
+        self.labels = labels
+        listed = self._listed
+        new = set(labels.evidence or ()).difference(*(each.evidence or () for each in listed))
+        if new or set(labels.factors or ()).difference(*(each.factors or () for each in listed)):
+            self._list_rows()
+        self._show_ruling()
         self.keep_unfinished()
 
-    def _show_labels(self, labels: Labels) -> None:
-        assert self.key is not None
-        self.labels = labels
-        own = []
-        for layer in LAYERS:
-            matches = [
-                getattr(side.labels, layer) == getattr(labels, layer) for side in self._sides
-            ]
-            self.picks[layer][0].setChecked(matches[0])
-            self.picks[layer][1].setChecked(matches[1] and not matches[0])
-            own += [] if any(matches) else [layer]
-        # A ruling replaces all of these, so its maker must see them, whichever two are compared.
-        in_view = self._session.case(self.key).before_a_ruling
-        lines = [("✓ " if each.is_ruling else "") + said_by(each) for each in in_view]
-        if own:
-            parts = (
-                labels.summary,
-                counted(len(labels.evidence or ()), "phrase"),
-                *(labels.factors or ()),
-            )
-            lines.append(f"With {' and '.join(own)} from neither side, it is: {', '.join(parts)}.")
-        show_text(self.state, "\n".join(lines))
+    def _list_rows(self) -> None:
+        """A row stays once it is listed, so that an unticked one can be ticked again."""
+        self._listed.append(self.labels)
+        rows = rows_for(self._listed, self._session.project.codebook, self.text.covered)
+        self.table.present(rows, self._sides)
+        self._show_ruling()
 
-    def _fill_cells(self) -> None:
-        labels = [side.labels for side in self._sides]
-        matched = _matched_spans(*labels)
-        for layer in LAYERS:
-            for side, sign in enumerate("−+"):
-                hidden = layer == "evidence" and self.text.covered
-                words = (
-                    "Hidden"
-                    if hidden
-                    else _describe(layer, labels[side], labels[1 - side], matched, sign)
-                )
-                self.cells[layer][side].setText(words)
-                self.picks[layer][side].setAccessibleName(
-                    f"Take the {layer} of {self._sides[side].title}: {words}"
-                )
-
-    def _show_definitions(self, left: Labels, right: Labels) -> None:
-        empty(self._definitions)
-        codebook = self._session.project.codebook
-        disputed = set(classes_of(replace(left, timing=None))) ^ set(
-            classes_of(replace(right, timing=None))
+    def _show_ruling(self) -> None:
+        codebook, chosen = self._session.project.codebook, self.labels.evidence or ()
+        self.table.show_ruling(
+            Answer(self.labels, "", knows=codebook.own_factors_at(codebook.version))
         )
-        timings = {each.label for each in (left.timing, right.timing) if each is not None}
-        disputed |= timings if len(timings) > 1 else set()
-        entries = (*codebook.levels, *codebook.timings, *codebook.factors)
-        for entry in (each for each in entries if each.name in disputed):
-            self._definitions.addWidget(label(title_of(entry), "heading", wrap=True))
-            self._definitions.addWidget(label(entry.definition, wrap=True))
-            boundaries = label(f"{kind_of(entry)}. {entry.boundaries}", "muted", wrap=True)
-            boundaries.setContentsMargins(0, 0, 0, 10)
-            self._definitions.addWidget(boundaries)
-        if not disputed:
-            self._definitions.addWidget(
-                label("Both sides give the same level and factors.", wrap=True)
-            )
+        others = {span for each in self._listed for span in each.evidence or ()}.difference(chosen)
+        self.text.view.set_marks(
+            [*((s, Mark.SUGGESTED) for s in others), *((s, Mark.DECIDED) for s in chosen)]
+        )
+        self.fault.hide()
+        self.definition.setText(evidence_warning(self.labels) or _LEGEND)
 
-    def _ask_review(self) -> None:
+    def _define(self, name: str) -> None:
+        codebook = self._session.project.codebook
+        if entry := next((each for each in codebook.everything if each.name == name), None):
+            self.definition.setText(one_line(f"{name}: {entry.definition} {entry.boundaries}", 420))
+        elif name == "Evidence":
+            self.definition.setText(one_line(codebook.evidence, 420))
+
+    def _add_factor(self) -> None:
+        picker = FactorPicker(self, self._session.project.codebook, (), with_sentence=True)
+        if picker.run() and picker.chosen:
+            self._apply(AddFactor(picker.chosen))
+
+    def _make_example(self) -> None:
         if self.key is not None:
-            self.review_asked.emit(self.key)
+            post = self._session.case(self.key).post
+            ExampleDialog(self, self._session, post, self.labels, self.reason.text()).run()

@@ -1,26 +1,27 @@
 """The queues of a comparison, beside the post that is open."""
 
+import re
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from trident_app.compare.post import ComparedPost, Side
+from trident_app.compare.post import ComparedPost
+from trident_app.compare.ruling_table import Side
 from trident_app.review.post_list import PostList
 from trident_app.review.row_text import RowText
 from trident_app.shell.session import WindowSession
-from trident_app.ui.controls import STRETCH, Choice, card, label, row
+from trident_app.ui.controls import Choice, card, centred_label, row
 from trident_app.ui.wording import level_name, one_line
 from trident_core.domain.annotations import GOLD, Annotation
 from trident_core.domain.case import Case
-from trident_core.domain.labels import Labels, Prediction
-from trident_core.domain.triage import percent
-from trident_core.project.sources import LabelSource, labels_from
+from trident_core.project.sources import SourceKind, answer_of, labels_from
 from trident_core.study import comparison as named
 from trident_core.study.comparison import Comparison
 
 _WHEN_EMPTY = {
+    named.UNSETTLED: "Every post that raters labelled has gold in every layer.",
+    named.QUESTIONS: "No rater's question is waiting for a ruling.",
     named.DISAGREEMENTS: "These two sources differ on no post that both labelled.",
     named.LIKELY_MISTAKES: (
         "This lists posts on which a model is confident and the other side differs. There is none."
@@ -45,11 +46,12 @@ class PostsPage(QWidget):
         self._queues: dict[str, list[str]] = {}
         self.queue, self.list = Choice("Queue"), PostList(session, "Posts to compare")
         self.post = ComparedPost(session)
-        self.empty_message = label(role="muted")
-        self._empty = card(STRETCH, row(STRETCH, self.empty_message, STRETCH), STRETCH)
+        self.empty_message = centred_label()
+        self._empty = card(self.empty_message)
         left = card(self.queue, self.list)
-        left.setFixedWidth(310)
+        left.setFixedWidth(270)
         self.setLayout(row(left, self.post, self._empty, grow={1: 1, 2: 1}))
+        self.queue.view().setMinimumWidth(340)
         self.queue.activated.connect(self.show_queue)
         self.list.opened.connect(self._open)
         self.list.activated.connect(lambda: self.post.reason.setFocus())
@@ -65,15 +67,19 @@ class PostsPage(QWidget):
             if keep_rows and chosen and chosen not in comparison.queues
             else {}
         )
-        self._offer(chosen)
+        usual = (named.QUESTIONS, named.UNSETTLED) if comparison.team else ()
+        self._offer(chosen or next((name for name in usual if self._queues[name]), None))
         if not keep_rows:
             self.show_queue()
 
     def show_posts(self, title: str, ids: list[str]) -> None:
         assert self._comparison is not None
-        title = title.rsplit(": ", 1)[0]
+        title = re.sub(r": [\d,]+ posts?$", "", title)
         self._queues = {**self._comparison.queues, title: ids}
-        self._offer(title)
+        self.choose(title)
+
+    def choose(self, queue: str) -> None:
+        self._offer(queue)
         self.show_queue()
         self.list.setFocus()
 
@@ -101,7 +107,7 @@ class PostsPage(QWidget):
         """Here a row shows the two sides, not the state of the review."""
         case = self._session.case(key)
         text = replace(text, state="✓" if case.ruling else "", alert="")
-        if self.queue.value == named.CONFLICTS:
+        if self.queue.value in (named.CONFLICTS, named.UNSETTLED, named.QUESTIONS):
             given = dict.fromkeys(level_name(each.labels) for each in _disputed(case))
             return replace(text, title=" / ".join(given) or text.title)
         levels = self._comparison and self._comparison.summary.tally.levels_of(case.post.id)
@@ -112,39 +118,19 @@ class PostsPage(QWidget):
         alert = "One side says now" if disputed else ""
         return replace(text, level=max(levels), decided=True, title=title, alert=alert)
 
-    def _side(self, source: LabelSource, key: int) -> Side:
-        given = labels_from(self._session.project, source, [key]).get(key)
-        # Saving makes a new version while the next post is already on screen.
-        title = "Gold" if source.name == GOLD else source.title
-        if given is None:
-            return Side(title, Labels(), "not labelled")
-        if not isinstance(given, Prediction):
-            return Side(title, given.labels, one_line(given.note, 80))
-        if given.labels.level is None or not given.probabilities:
-            return Side(title, given.labels, "not scored" if given.error else "")
-        return Side(title, given.labels, percent(given.probabilities[given.labels.level]))
-
     def _open(self, key: int) -> None:
+        """An earlier version of gold, or another model, gets a column when it is being compared."""
         assert self._comparison is not None
-        if self.queue.value == named.CONFLICTS:
-            decisions = _disputed(self._session.case(key))
-            differing = [
-                (a, b) for a, b in combinations(decisions, 2) if not a.labels.agrees_with(b.labels)
-            ]
-            if differing:
-                pair = max(
-                    differing,
-                    key=lambda two: abs((two[0].labels.level or 0) - (two[1].labels.level or 0)),
+        session, more = self._session, []
+        for source in dict.fromkeys((self._comparison.reference, self._comparison.other)):
+            other_model = source.kind is SourceKind.MODEL and source.model != session.model
+            if (source.until or other_model) and (
+                given := labels_from(session.project, source, [key]).get(key)
+            ):
+                more.append(
+                    Side(one_line(source.title, 22), answer_of(given, "", session.project.codebook))
                 )
-                self.post.present(
-                    key, *(Side(each.rater, each.labels, one_line(each.note, 80)) for each in pair)
-                )
-                return
-        self.post.present(
-            key,
-            self._side(self._comparison.reference, key),
-            self._side(self._comparison.other, key),
-        )
+        self.post.present(key, more)
 
     def _go_on(self) -> None:
         self.list.setFocus()  # in the reason box, Ctrl+Z would undo typing

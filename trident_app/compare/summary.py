@@ -1,12 +1,14 @@
 """The summary of a comparison. Every figure opens the posts behind it."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from trident_app.compare.charts import ConfusionMatrix, ReliabilityPlot
+from trident_app.ui.chart import Chart
 from trident_app.ui.controls import (
     STRETCH,
-    TextTable,
     button,
     card,
     column,
@@ -15,7 +17,14 @@ from trident_app.ui.controls import (
     scrolling,
     show_text,
 )
-from trident_core.domain.codebook import Timing
+from trident_app.ui.publishing import (
+    Choices,
+    TableCard,
+    chart_choices,
+    export_button,
+    table_choices,
+)
+from trident_core.domain.codebook import FACTORS, Timing
 from trident_core.domain.text import counted
 from trident_core.metrics import tables
 from trident_core.metrics.summary import SCORE_TITLES, Summary
@@ -26,6 +35,16 @@ _MEANINGS = {
     "factor_f1": "macro F1",
     "composite": "all three",
 }
+
+
+def _beside(name: str, summary: Summary) -> str:
+    """The figure that keeps the shared task's own from misleading."""
+    used = len(FACTORS) - len(summary.absent_factors)
+    figure, words = {
+        "factor_f1": (summary.factor_f1_used, f"over the {used} used"),
+        "evidence_f1": (summary.evidence_f1_marked, "where either marked any"),
+    }.get(name, (None, ""))
+    return f"\n{figure} {words}" if figure and figure.value is not None else ""
 
 
 class SummaryPage(QWidget):
@@ -63,34 +82,35 @@ class SummaryPage(QWidget):
             label(role="muted", wrap=True),
         )
         charts = row(
-            card(label("Levels", "heading"), self._axes, self.confusion, grow=2),
-            card(
-                label("Reliability of the model's probabilities", "heading"),
-                self._calibration,
-                self.reliability,
-                grow=2,
+            self._chart_card("Levels", self._axes, self.confusion, tables.confusion_table),
+            self._chart_card(
+                "Reliability", self._calibration, self.reliability, tables.reliability_table
             ),
             grow={0: 1, 1: 1},
         )
-        self.classes, self._absent = (
-            TextTable("Each level and factor"),
-            label(role="muted", wrap=True),
-        )
-        classes = card(label("Each level and factor", "heading"), self.classes, self._absent)
-        self.timings = TextTable("Timing", stretch=-1)
-        self._timing_figures = label(role="muted", wrap=True)
-        self._timing = card(label("Timing", "heading"), self._timing_figures, self.timings)
-        self.timings.cellClicked.connect(self._open_timing)
-        self.timings.cellActivated.connect(self._open_timing)
-        self.setLayout(
-            column(scrolling(column(self.coverage, scores, charts, self._timing, classes, STRETCH)))
-        )
-        for chart in (self.confusion, self.reliability):
-            chart.opened.connect(self.opened)
-        self.classes.cellClicked.connect(self._open_class)
-        self.classes.cellActivated.connect(self._open_class)
+        self.warning = label(role="notice", wrap=True)
+        self.warning.setContentsMargins(10, 6, 10, 6)
+        self.scores, self.timings = TableCard("Scores"), TableCard("Timing", stretch=-1)
+        self.classes, self.own = TableCard("Each level and factor"), TableCard("Your own labels")
+        cards = (self.own, self.classes, self.timings, self.scores)
+        page = column(self.warning, self.coverage, scores, charts, *cards, STRETCH)
+        self.setLayout(column(scrolling(page)))
+        self.timings.opened.connect(self._open_timing)
+        self.classes.opened.connect(self._open_class)
+        self.own.opened.connect(self._open_own)
 
-    def present(self, summary: Summary, reference: str, other: str) -> None:
+    def _chart_card(
+        self, title: str, caption: QLabel, chart: Chart, table: Callable[[Summary], tables.Table]
+    ) -> QFrame:
+        def choices() -> Choices:
+            figures = table_choices(self, table(self.summary)) if self.summary else {}
+            return chart_choices(chart) | figures
+
+        chart.opened.connect(self.opened)
+        heading = row(label(title, "heading"), export_button(title, choices), grow=0)
+        return card(heading, caption, chart, grow=2)
+
+    def present(self, summary: Summary, reference: str, other: str, warning: str) -> None:
         self.summary = summary
         self.coverage.setText(
             f"{tables.coverage(summary, reference, other)} Click any cell, bar or row to "
@@ -102,7 +122,7 @@ class SummaryPage(QWidget):
             self._details[name].setText(
                 str(figure).capitalize()
                 if figure.value is None
-                else interval + counted(figure.posts, "post")
+                else interval + counted(figure.posts, "post") + _beside(name, summary)
             )
         missed = len(summary.under_call_ids())
         self.under_calls.setText(f"{missed:,} of {summary.under_calls.posts:,}")
@@ -115,18 +135,12 @@ class SummaryPage(QWidget):
         self._calibration.setVisible(bool(summary.bins))
         for chart in (self.confusion, self.reliability):
             chart.set_summary(summary)
-        table = tables.classes_table(summary)
-        self.classes.fill(table.header, table.rows, widest=300)
-        self.classes.fit_height()
-        show_text(self._absent, tables.absent_note(summary))
-        timing, table = summary.timing, tables.timing_table(summary)
-        self._timing.setVisible(bool(timing.f1.posts))
-        self._timing_figures.setText(
-            f"Weighted F1 {timing.f1} on {counted(timing.f1.posts, 'post')}, outside the "
-            f"composite. Rows: {reference}. Columns: {other}."
-        )
-        self.timings.fill(table.header, table.rows)
-        self.timings.fit_height()
+        self.scores.present(tables.scores_table(summary))
+        self.classes.present(tables.classes_table(summary), tables.absent_note(summary))
+        self.own.present(tables.own_labels_table(summary))
+        self.timings.present(tables.timing_table(summary), f"Rows: {reference}. Columns: {other}.")
+        self.timings.setVisible(bool(summary.timing.f1.posts))
+        show_text(self.warning, warning)
 
     def _open_timing(self, top: int, left: int) -> None:
         """A row's name opens the posts that the other side gave any other timing."""
@@ -147,5 +161,10 @@ class SummaryPage(QWidget):
 
     def _open_class(self, place: int) -> None:
         if self.summary:
-            name = self.summary.classes[place].name
+            name = self.classes.content.rows[place][0]
             self.opened.emit(f"{name}, disputed first", self.summary.class_ids(name))
+
+    def _open_own(self, place: int) -> None:
+        for each in self.summary.own if self.summary else ():
+            if each.name == self.own.content.rows[place][0]:
+                self.opened.emit(f"{each.name}, disputed first", each.ids)

@@ -1,5 +1,7 @@
 """The Overview tab: the project in charts that open their posts."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
@@ -8,6 +10,7 @@ from trident_app.overview.charts import Bar, BarChart, LevelsOverTime
 from trident_app.shell.session import WindowSession
 from trident_app.ui.chart import Chart
 from trident_app.ui.controls import STRETCH, card, column, label, row, scrolling
+from trident_app.ui.publishing import chart_choices, export_button
 from trident_core.domain.text import counted
 from trident_core.review.overview import overview
 
@@ -45,12 +48,9 @@ class OverviewTab(QWidget):
     def _card(self, chart: Chart) -> QFrame:
         self._captions[chart] = label(role="muted", wrap=True)
         chart.opened.connect(self.opened)
-        return card(
-            row(
-                label(chart.accessibleName(), "heading"), self._captions[chart], spacing=12, grow=1
-            ),
-            chart,
-        )
+        export = export_button(chart.accessibleName(), partial(chart_choices, chart))
+        title = row(label(chart.accessibleName(), "heading"), export, grow=0)
+        return card(column(title, self._captions[chart], spacing=0), chart)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -20,13 +20,16 @@ from trident_app.ui.controls import (
     scrolling,
     show_text,
 )
+from trident_app.ui.dialog import ask
 from trident_app.ui.form import Content, after_typing, agrees_to_discard
 from trident_core.domain.errors import InputError
 from trident_core.domain.followups import ActionKind, Outcome
 from trident_core.domain.posts import now
+from trident_core.domain.text import counted
 from trident_core.project.unfinished import Form
 from trident_core.reports.wording import site_guidance
 from trident_core.review.following import closes, open_actions, usual_due, usual_kind
+from trident_core.review.inbox import Band
 from trident_core.review.intents import RecordAction
 from trident_core.review.session import ReviewSession
 
@@ -124,7 +127,7 @@ class ActionForm(QFrame):
         if kept := session.unfinished(Form.ACTION, key):
             self._restore(kept | ({"kind": kind} if kind else {}))
         self.show()
-        (self.outcome if self.outcome.isVisibleTo(self) else self.kind).setFocus()
+        self.note.setFocus()  # in a list, the first letters of a note would choose something
         self.toggled.emit()
         self.keep_now()
 
@@ -152,6 +155,8 @@ class ActionForm(QFrame):
     def record(self) -> None:
         if (key := self.key) is None:
             return
+        if not self._agrees_to_go_without(key):
+            return
         typed = self._content()
         due = None if typed["due"] is None else datetime.fromtimestamp(typed["due"], UTC)
         # The field has no fractions of a second, and a kept deadline must stay the same one.
@@ -168,6 +173,24 @@ class ActionForm(QFrame):
         else:
             self._finish()
             self.recorded.emit()
+
+    def _agrees_to_go_without(self, key: int) -> bool:
+        """Asks before someone who may be in danger is left with no follow-up."""
+        session, kind = self._session, self.kind.value
+        case, held, index = session.case(key), session.held(key), session.index
+        closing = closes(kind, case, held)
+        if kind.weight or (held and not closing) or (closing and self.outcome.value is None):
+            return True
+        others = index.history_of(key)
+        others = others[(others != key) & (not session.blind)]
+        waiting = index.inbox.unattended | (index.inbox.unread & (index.inbox.bands <= Band.SEVERE))
+        if count := int(waiting[others].sum()):
+            why = f"They have {counted(count, 'urgent or severe post')} with no action yet."
+        elif case.gravest.urgent and not held:
+            why = "This post is urgent."
+        else:
+            return True
+        return ask(self, "Leave this person with no follow-up?", why, f"Record “{kind}”", "Go back")
 
     def _finish(self) -> None:
         if self.key is not None:

@@ -26,7 +26,7 @@ _COLUMNS = {
     "Latest": "● Behavior ▲",
     "Highest": "● Behavior",
     "Unread": "10, urgent",
-    "Follow-up": "Second opinion",
+    "Follow-up": "Urgent, no action",
     "Owner": "Demo reviewer",
     "Due": "99 min overdue",
 }
@@ -84,7 +84,7 @@ class PeopleModel(QAbstractTableModel):
             case "Follow-up" if holder:
                 return _KINDS[int(index.standing["weight"][holder])], False
             case "Follow-up" if people.unattended[person]:
-                return "No action yet", True
+                return "Urgent, no action" if people.urgent[person] else "No action yet", True
             case "Owner" if holder:
                 return one_line(index.owners.get(holder) or "", 40), False
             case "Due" if due != NEVER:
@@ -93,6 +93,7 @@ class PeopleModel(QAbstractTableModel):
 
     def _level(self, key: int) -> str:
         index = self._session.index
+        self._session.note_shown([int(key)])
         if (decided := int(index.decided_level[key])) >= 0:
             return f"● {LEVEL_NAMES[decided]}"
         suggested = int(index.model_level[key])

@@ -14,6 +14,8 @@ from trident_core.domain.labels import Span
 
 
 def kind_of(entry: Entry) -> str:
+    if entry.values:
+        return f"Scale · {entry.code}"
     if entry.code:
         return f"{'● Protective' if entry.protective else '▲ Risk'} factor · {entry.code}"
     if find_timing(entry.name) is not None:
@@ -28,8 +30,6 @@ def title_of(entry: Entry) -> str:
 class CodebookPanel(QWidget):
     def __init__(self, codebook: Codebook) -> None:
         super().__init__()
-        self._evidence = Entry("Evidence", codebook.evidence, "")
-        self._all = (*codebook.levels, *codebook.timings, *codebook.factors, self._evidence)
         self.less_reliable: frozenset[str] = frozenset()
         self._entries: list[Entry] = []
         self.title, self._kind = label(role="title", wrap=True), label(role="muted")
@@ -63,7 +63,12 @@ class CodebookPanel(QWidget):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.list.setFocus)
         self.list.currentRowChanged.connect(self._row_chosen)
-        self._filter("")
+        self.use_codebook(codebook)
+
+    def use_codebook(self, codebook: Codebook) -> None:
+        self._evidence = Entry("Evidence", codebook.evidence, "")
+        self._all = (*(each for each in codebook.everything if not each.hidden), self._evidence)
+        self._filter(self.search.text())
         self.show_entry(self._evidence.name)
 
     def show_entry(self, name: str, spans: Sequence[Span] = ()) -> None:
@@ -72,8 +77,10 @@ class CodebookPanel(QWidget):
         self._kind.setText(kind_of(entry))
         self.definition.setText(entry.definition)
         notes = {
+            "Values": ", ".join(entry.values),
             "Boundaries": entry.boundaries,
             "Also this level": "\n".join(f"• {call}" for call in entry.close_calls),
+            "Examples": "\n".join(f"• {one_line(each.text, 600)}" for each in entry.examples),
         }
         show_text(self._boundaries, "\n\n".join(f"{k}:\n{v}" for k, v in notes.items() if v))
         show_text(self.quote, "\n".join(f"“{one_line(span.text, 300)}”" for span in spans[:3]))
@@ -85,7 +92,9 @@ class CodebookPanel(QWidget):
         self._entries = search_entries(query, self._all)
         for entry in self._entries:
             kind = kind_of(entry)
-            mark = f"{kind[0]} " if entry.code else "Timing: " if kind == "Timing" else ""
+            mark = {"Timing": "Timing: ", "Scale": "Scale: "}.get(
+                kind.split()[0], f"{kind[0]} " if entry.code else ""
+            )
             self.list.addItem(mark + entry.name)
         if not self._entries:
             self.list.addItem("Nothing has those words.")

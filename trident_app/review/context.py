@@ -4,8 +4,9 @@ from trident_app.shell.session import WindowSession
 from trident_app.ui.wording import one_line, said_by
 from trident_core.domain.annotations import GOLD
 from trident_core.domain.case import Case
+from trident_core.project.lessons import Role
 from trident_core.reports.lifting import why_lifted
-from trident_core.reports.wording import action_line, clash_line, lines, standing_line
+from trident_core.reports.wording import action_line, clash_line, clock, lines, standing_line
 
 LONGEST = 240
 
@@ -18,7 +19,7 @@ def _what_stands(case: Case, me: str) -> list[str]:
     said = {a.uid: a for a in in_view if a.source != me or (own_matters and a.is_decision)}
     found = [said_by(each) for each in said.values()]
     if case.standing.differing:
-        found.append("These differ until someone adjudicates, in Compare.")
+        found.append("These differ until someone adjudicates, in Study.")
     for source in case.sources:
         last = case.last_of(source)
         if last and last.note and last.uid not in said and source not in (me, GOLD):
@@ -43,10 +44,54 @@ def _other_versions(session: WindowSession, key: int, quote: bool) -> list[str]:
     return found
 
 
+def _last_outcome(session: WindowSession, case: Case) -> list[str]:
+    if session.blind or session.held(case.key):
+        return []
+    history = session.index.history_of(case.key)
+    acted = history[session.index.attended[history] & (history != case.key)][-5:].tolist()
+    closed = [a for key in acted for a in session.case(key).standing.actions if a.outcome]
+    last = max(closed, key=lambda action: action.time, default=None)
+    return (
+        [f"Their last follow-up was closed on {clock(last.time)}: {last.outcome}."] if last else []
+    )
+
+
+def _lesson(session: WindowSession, case: Case) -> list[str]:
+    if (lesson := session.lessons.get(case.key)) is None:
+        return []
+    gold, reason = (
+        lesson.labels,
+        f"Why: {one_line(lesson.reason, LONGEST)}" if lesson.reason else "",
+    )
+    if lesson.role is Role.RULING:
+        return [
+            f"A ruling from an earlier round: {gold.summary}. Read it, then press Enter.",
+            reason,
+        ]
+    if (decision := case.standing.decision) is None:
+        return ["A practice post. Label it, and you will see gold's answer. It does not count."]
+    given = decision.labels
+    mine, theirs = set(given.factors or ()), set(gold.factors or ())
+    details = {
+        "Gold's phrases": [f"“{one_line(span.text)}”" for span in gold.evidence or ()],
+        "Factors that you missed": sorted(theirs - mine),
+        "Factors that gold has not": sorted(mine - theirs) if gold.factors is not None else [],
+        "Gold's scales": [f"{name} {value}" for name, value in gold.scales.items()],
+    }
+    verdict = "The same level" if given.level is gold.level else "Another level"
+    return [
+        f"{verdict}: gold is {gold.summary}, and you gave {given.summary}.",
+        *(f"{title}: {', '.join(found)}." for title, found in details.items() if found),
+        reason,
+    ]
+
+
 def context_of(session: WindowSession, case: Case, quote: bool) -> str:
     lifted = [] if session.blind else why_lifted(session.index, case.key, session.case)
     return lines(
+        *_lesson(session, case),
         *(f"⚑ {one_line(reason, LONGEST)}" for reason in lifted),
+        *_last_outcome(session, case),
         *_what_stands(case, session.reviewer),
         *_other_versions(session, case.key, quote),
     )

@@ -16,7 +16,7 @@ class FactorPicker(Dialog):
         self, parent: QWidget, codebook: Codebook, present: Collection[str], with_sentence: bool
     ) -> None:
         super().__init__(parent, "Add or remove a factor", "Add")
-        self._factors = codebook.factors
+        self._factors = tuple(e for e in codebook.factors if not e.hidden or e.name in present)
         self._present = present
         self._again = "Add the sentence" if with_sentence else "Remove"
         self._entries: list[Entry] = []

@@ -69,8 +69,7 @@ class Filters(QWidget):
         self.level = Choice("Level", [("Any level", None), *levels])
         timings = ((f"Timing: {each.label}", each) for each in reversed(Timing))
         self.timing = Choice("Timing", [("Any timing", None), *timings])
-        factors = ((name, name) for name in session.project.codebook.factor_names)
-        self.factor = Choice("Factor", [("Any factor", ""), *factors])
+        self.factor = Choice("Factor")
         self.days = Choice("Date written", _DAYS.items())
         self.first_day, self.last_day = date_field("From", -7), date_field("To")
         self._narrowing = (self.days, self.batch, self.level, self.timing, self.factor)
@@ -120,6 +119,8 @@ class Filters(QWidget):
             self.view.offer(views, self.home)
             usual = Order.BANDS if self.home is Show.INBOX else Order.RISK
             self.order.offer((_BLIND_ORDERS if blind else _ORDERS).items(), usual)
+        factors = ((each.name, each.name) for each in session.project.codebook.shown_factors)
+        self.factor.offer([("Any factor", ""), *factors], self.factor.value)
         for choice in (self.level, self.timing, self.factor):
             choice.setVisible(not blind)
             if blind:

@@ -1,11 +1,14 @@
 """The author's timeline, and every edit of one post."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from trident_app.people.timeline import Timeline, author_points
 from trident_app.shell.session import WindowSession
-from trident_app.ui.controls import TextTable, column, frame, label, scrolling
+from trident_app.ui.controls import TextTable, column, frame, label, row, scrolling
 from trident_app.ui.dialog import Dialog
+from trident_app.ui.publishing import chart_choices, export_button
 from trident_app.ui.wording import one_line
 from trident_core.domain.annotations import Status
 from trident_core.reports.wording import clock
@@ -43,7 +46,11 @@ class HistoryDialog(Dialog):
             "its post."
         )
         page = column(
-            label("This author", "heading"),
+            row(
+                label("This author", "heading"),
+                export_button("timeline", partial(chart_choices, self.timeline)),
+                grow=0,
+            ),
             self.timeline,
             label(legend, "muted", wrap=True),
             label("This post", "heading"),

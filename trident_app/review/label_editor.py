@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
 from trident_app.review.chips import Chip, LevelButton, Look, TimingButton
 from trident_app.review.factor_picker import FactorPicker
+from trident_app.review.marking import Marker
+from trident_app.review.scales import ScaleChoices
 from trident_app.shell import commands
 from trident_app.shell.commands import with_key
 from trident_app.ui.controls import button, column, empty, frame, label, row, show_text
 from trident_app.ui.flow import FlowLayout
 from trident_app.ui.post_text import Mark, PostText
-from trident_app.ui.wording import one_line
+from trident_app.ui.wording import evidence_warning, one_line
 from trident_core.domain.codebook import Codebook, Level, Timing
 from trident_core.domain.labels import Labels, Prediction, Span
 from trident_core.review.intents import (
@@ -23,10 +25,11 @@ from trident_core.review.intents import (
     RemoveEvidence,
     RemoveFactor,
     SetLevel,
+    SetScale,
     SetTiming,
 )
 
-HOW_TO_MARK = "Select words with the mouse, or with Shift and the arrow keys, then press E."
+HOW_TO_MARK = "Select words with the mouse, or with Shift and the arrow keys and then E or F."
 
 
 class LabelEditor(QWidget):
@@ -55,6 +58,12 @@ class LabelEditor(QWidget):
         for timing, choice in self.timings.items():
             choice.clicked.connect(partial(self.ask, SetTiming(timing)))
             choice.pointed_at.connect(partial(self._point_at, timing.label))
+        self.scales: ScaleChoices = ScaleChoices()
+        self.marker = Marker(self.text.view, lambda: self._codebook)
+        self.scales.offer(codebook)
+        for part in (self.scales, self.marker):
+            part.asked.connect(self.ask)
+        self.warning = label(role="muted", wrap=True)
         self.explanation = label(role="muted", wrap=True)
         self._hint = label(role="alert", wrap=True)
         self._hint.hide()
@@ -77,8 +86,15 @@ class LabelEditor(QWidget):
         grid.setColumnStretch(1, 1)
         timings = row(label("Timing", "muted"), *self.timings.values(), spacing=2)
         levels = column(row(*self.levels, spacing=2), timings, spacing=0)
-        self.controls = frame(column(self._hint, levels, self.explanation, grid, spacing=6))
+        self.controls = frame(
+            column(self._hint, levels, self.scales, self.explanation, grid, self.warning, spacing=6)
+        )
         self.setLayout(column(self.text, self.controls, spacing=6, grow=0))
+
+    def use_codebook(self, codebook: Codebook) -> None:
+        if codebook is not self._codebook:
+            self._codebook = codebook
+            self.scales.offer(codebook)
 
     def present(
         self,
@@ -104,6 +120,10 @@ class LabelEditor(QWidget):
             chosen = Look.DECIDED if timing_chosen else Look.SUGGESTED
             look = chosen if timing == labels.timing else Look.PLAIN
             choice.present(look, timing_chances[timing] if timing_chances else None)
+        self.scales.present(labels, model, decided)
+        # The model's own phrases are not the reviewer's slip.
+        own = decided or (labels.level, labels.evidence) != (model.level, model.evidence)
+        show_text(self.warning, evidence_warning(labels) if own else "")
         self.hint("")
         self._fill_chips()
         self._mark()
@@ -116,7 +136,7 @@ class LabelEditor(QWidget):
         match intent:
             case SetTiming(timing):
                 self._point_at(timing.label)
-            case AddFactor(name) | RemoveFactor(name):
+            case AddFactor(name) | RemoveFactor(name) | SetScale(name):
                 self._point_at(name)
             case _ if self.labels.level is not None:
                 self._point_at(self.labels.level.label)
@@ -208,7 +228,13 @@ class LabelEditor(QWidget):
                 nothing = label("Hidden" if hidden else "None", "muted")
                 nothing.setContentsMargins(4, 6, 0, 6)
                 flow.addWidget(nothing)
-        order = [self.levels[-1], *self.timings.values(), *self.chips, *self._adders]
+        order = [
+            self.levels[-1],
+            *self.timings.values(),
+            *self.scales.choices.values(),
+            *self.chips,
+            *self._adders,
+        ]
         for before, after in itertools.pairwise(order):
             QWidget.setTabOrder(before, after)
         if place is not None:

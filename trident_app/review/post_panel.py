@@ -16,10 +16,10 @@ from trident_app.shell import commands
 from trident_app.shell.commands import with_key
 from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import (
-    STRETCH,
     Field,
     button,
     card,
+    centred_label,
     column,
     frame,
     label,
@@ -34,6 +34,8 @@ from trident_core.domain.case import Case
 from trident_core.domain.labels import Labels
 from trident_core.domain.posts import MAX_POST_CHARACTERS, now
 from trident_core.domain.triage import explain_case
+from trident_core.project.lessons import Role
+from trident_core.project.settings import Use
 from trident_core.reports.wording import clock, hour_or_day, written
 from trident_core.review.editing import draft_of, working_labels
 from trident_core.review.following import usual_kind, wants_action
@@ -61,13 +63,12 @@ class PostPanel(QWidget):
         def asks(title: str, command: commands.Command, role: str = "") -> QWidget:
             return button(with_key(title, command), lambda: self.command_asked.emit(command), role)
 
-        self._links = frame(
-            column(
-                asks("Person", commands.PERSON, "link"),
-                asks("History", commands.HISTORY, "link"),
-                spacing=0,
-            )
+        self._sighted = (
+            asks("Person", commands.PERSON, "link"),
+            asks("History", commands.HISTORY, "link"),
         )
+        self._unsure = asks("Unsure", commands.UNSURE, "link")
+        self._links = frame(column(*self._sighted, self._unsure, spacing=0))
         header = row(
             column(row(self.title, self.state, grow=0), self.details, spacing=2),
             self.timeline,
@@ -81,13 +82,19 @@ class PostPanel(QWidget):
         )
         self._footer = frame(row(self.note, *buttons, grow=0))
         self.offer = label(wrap=True)
-        choices = asks("Not now", commands.CONFIRM), asks("Action", commands.ACTION, "primary")
-        self._offer = frame(row(self.offer, *choices, margin=6, grow=0), "notice")
+        self._choices = (
+            asks("Not now", commands.CONFIRM),
+            asks("Action", commands.ACTION, "primary"),
+        )
+        self._go_on = asks("Go on", commands.CONFIRM, "primary")
+        self._offer = frame(
+            row(self.offer, *self._choices, self._go_on, margin=6, grow=0), "notice"
+        )
         self.action = ActionForm(session)
         parts = (self.others, self.editor, self._footer, self._offer, self.action)
         self._post = card(header, frame(role="rule"), *parts, grow=3)
-        self.empty_message = label(role="muted")
-        self._empty = card(STRETCH, row(STRETCH, self.empty_message, STRETCH), STRETCH)
+        self.empty_message = centred_label()
+        self._empty = card(self.empty_message)
         self.setLayout(column(self._post, self._empty))
 
         self._typing = after_typing(self, self.save_note, self.note.textEdited)
@@ -173,30 +180,63 @@ class PostPanel(QWidget):
         blind = "Blind mode: the model's answer and other people's labels are hidden."
         sensitivity, quotable = session.project.settings.sensitivity, not self.editor.text.covered
         self.editor.explanation.setText(
-            blind if session.blind else explain_case(shown, sensitivity, quotable)
+            blind
+            if session.blind
+            else explain_case(shown, sensitivity, quotable) + self._unknown(case)
         )
         last = case.last_of(session.reviewer)
         if not self._note_changed and self.note.text() != (note := last.note if last else ""):
             self.note.setText(note)
         self._show_header(case)
         show_text(self.others, context_of(session, case, quotable))
-        self.state.setText(self._state(case))
-        self._links.setVisible(not session.blind)
-        self.offering &= wants_action(case) and case.standing.decision is not None
+        self.state.setText(self._state(case) + " · unsure" * bool(last and last.unsure))
+        rating = session.blind or session.project.settings.use is Use.STUDY
+        self._sighted[0].setVisible(not rating)
+        self._sighted[1].setVisible(not session.blind)
+        self._unsure.setVisible(rating)
+        asking = "Your question for the lead" if last and last.unsure else "Note"
+        self.note.setPlaceholderText(with_key(asking, commands.NOTE))
+        self.offering &= case.standing.decision is not None and (
+            self.is_practice or wants_action(case)
+        )
         if self.offering:
-            held, deadlines = session.held(case.key), session.project.settings.deadlines
-            due = deadlines.due(usual_kind(case, held), case.gravest, now())
-            grave = "urgent" if case.gravest.urgent else "severe"
-            self.offer.setText(
-                f"Confirmed as {grave}. Record an action? It would be due by {clock(due)}."
-            )
+            self._show_offer(case)
         self._arrange()
+
+    @property
+    def is_practice(self) -> bool:
+        lesson = self._session.lessons.get(self.key or 0)
+        return lesson is not None and lesson.role is Role.PRACTICE
+
+    def _show_offer(self, case: Case) -> None:
+        session = self._session
+        for choice in self._choices:
+            choice.setVisible(not self.is_practice)
+        self._go_on.setVisible(self.is_practice)
+        due = session.project.settings.deadlines.due(
+            usual_kind(case, session.held(case.key)), case.gravest, now()
+        )
+        grave = "urgent" if case.gravest.urgent else "severe"
+        offer = f"Confirmed as {grave}. Record an action? It would be due by {clock(due)}."
+        self.offer.setText("Gold's labels are above the post." if self.is_practice else offer)
 
     def _arrange(self) -> None:
         acting = self.action.key is not None
         self.editor.controls.setVisible(not acting)
         self._offer.setVisible(self.offering and not acting)
         self._footer.setVisible(not self.offering and not acting)
+
+    def _unknown(self, case: Case) -> str:
+        """So that a missing chip is not read as the model's "no"."""
+        if case.prediction is None or case.suggested.level is None:
+            return ""
+        codebook, known = self._session.project.codebook, case.prediction.own_labels
+        names = [
+            e.name
+            for e in codebook.own_factors + codebook.scales
+            if not e.hidden and e.name not in known
+        ]
+        return f" It does not know: {one_line(', '.join(names), 120)}." if names else ""
 
     def _state(self, case: Case) -> str:
         reviewer, decision = self._session.reviewer, case.standing.decision

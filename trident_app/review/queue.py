@@ -1,5 +1,6 @@
 """The queue: its filters, the list, what is folded away under it, and progress."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from trident_app.shell import commands
 from trident_app.shell.commands import with_key
 from trident_app.shell.session import WindowSession
 from trident_app.ui.controls import button, card, column, frame, label, row
+from trident_core.domain.annotations import Status
 from trident_core.domain.text import counted
 from trident_core.review.arrays import Keys, Mask
 from trident_core.review.inbox import Band
@@ -69,7 +71,7 @@ class QueuePanel(QWidget):
         self.filters.only = None
         self.sort_again()
 
-    def apply(self, keep_place: bool = True) -> None:
+    def apply(self, keep_place: bool = True, guest: int | None = None) -> None:
         """The only thing that moves rows, and only the reviewer calls for it."""
         self.filters.typing.stop()
         session, before = self._session, self.list
@@ -77,7 +79,7 @@ class QueuePanel(QWidget):
             int(before.keys[before.current_row]) if keep_place and before.current_row >= 0 else -1
         )
         self.wanted = self.filters.wanted()
-        keys = session.queue(self.wanted)
+        keys = session.queue(replace(self.wanted, guest=guest))
         self.list.set_keys(keys, self._headings(keys))
         subset = f"{self._subset}: " if self.wanted.only is not None else ""
         self.scope.setText(f"{subset}{len(keys):,} of {counted(len(session.index.keys), 'post')}")
@@ -117,11 +119,10 @@ class QueuePanel(QWidget):
         self.emptied.emit()
 
     def open(self, key: int) -> None:
+        """A post that has been dealt with joins the inbox as a guest, until the next sort."""
         if key not in self.list.keys:
-            home = self.filters.home
-            self.filters.clear(home if self._session.index.showing(home)[key] else Show.ANY)
-            self.filters.typing.stop()
-            self.apply()
+            self.filters.clear(self.filters.home)
+            self.apply(guest=key)
         self.list.go_to_key(key)
 
     def to_do(self) -> Mask:
@@ -131,9 +132,14 @@ class QueuePanel(QWidget):
         return index.showing(view if empties else Show.TO_REVIEW)
 
     def go_on(self) -> bool:
-        """To the next post that is left to do, round to the top if need be."""
+        """To the next post that is left to do, round to the top if need be. Urgent ones first."""
         left = np.flatnonzero(self.to_do()[self.list.keys])
         left = left[left != self.list.current_row]
+        if not self._session.blind and self.filters.home is Show.INBOX:
+            index = self._session.index
+            urgent = index.inbox.unread_in(Band.URGENT) & ~index.own_status_is(Status.SKIPPED)
+            pressing = left[urgent[self.list.keys[left]]]
+            left = pressing if len(pressing) else left
         if len(left):
             self.list.go_to_row(int(left[np.searchsorted(left, self.list.current_row) % len(left)]))
         return bool(len(left))

@@ -1,5 +1,6 @@
 """Several unflagged posts at once, each whole, to be marked as screened."""
 
+import time
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -25,6 +26,7 @@ from trident_core.reports.wording import written
 from trident_core.review.intents import Skip
 from trident_core.review.skimming import next_page
 
+LEAST_SECONDS = 1.0  # a quicker Enter is a slip
 _CAUTION = (
     "The model flagged none of these, and it misses things. Read each one. Press its number to "
     "keep it for a full review. Screened posts get no labels."
@@ -38,6 +40,7 @@ class SkimView(QWidget):
         super().__init__()
         self._session = session
         self.keeps: dict[int, QCheckBox] = {}
+        self._shown_at = 0.0
         self.title, self.hint = label(role="title"), label(role="alert", wrap=True)
         self._posts = column(spacing=4)
         self.page = scrolling(column(self._posts, STRETCH))
@@ -73,6 +76,7 @@ class SkimView(QWidget):
         self.title.setText(f"Skim: {len(self.keeps)} of {left:,} unflagged posts")
         self.page.verticalScrollBar().setValue(0)
         self.page.setFocus()
+        self._shown_at = time.monotonic()
         return bool(self.keeps)
 
     def clear(self) -> None:
@@ -93,6 +97,10 @@ class SkimView(QWidget):
     def mark(self) -> bool:
         """Nothing is marked until the page has been shown to its end."""
         bar = self.page.verticalScrollBar()
+        if time.monotonic() - self._shown_at < LEAST_SECONDS:
+            self.hint.setText("These are new posts. Read them first.")
+            return False
+        self._shown_at = time.monotonic()
         if bar.value() < bar.maximum():
             bar.setValue(bar.value() + bar.pageStep() * 9 // 10)
             self.hint.setText("There was more below. Read on, then press Enter again.")

@@ -19,7 +19,7 @@ from trident_core.domain.errors import InputError
 from trident_core.project.settings import Use
 from trident_core.review.editing import WouldLowerError
 from trident_core.review.following import wants_action
-from trident_core.review.intents import Confirm, LabelIntent, Skip
+from trident_core.review.intents import Confirm, LabelIntent, MarkUnsure, Skip
 
 
 class ReviewTab(QSplitter):
@@ -54,6 +54,7 @@ class ReviewTab(QSplitter):
         self.post.action.toggled.connect(self._action_toggled)
         self.post.action.recorded.connect(self._action_recorded)
         session.reloaded.connect(self._reloaded)
+        session.codebook_changed.connect(self._codebook_changed)
         self._reloaded()
 
     @property
@@ -128,6 +129,13 @@ class ReviewTab(QSplitter):
     def perform(self, intent: LabelIntent) -> None:
         self.editor.ask(intent)
 
+    def toggle_unsure(self) -> None:
+        if self.key is not None:
+            last = self._session.case(self.key).last_of(self._session.reviewer)
+            self._session.perform(self.key, MarkUnsure(unsure := not (last and last.unsure)))
+            if unsure:
+                self.focus_note()
+
     def pick_factor(self) -> None:
         if self.key is not None:
             self.editor.pick_factor()
@@ -171,7 +179,7 @@ class ReviewTab(QSplitter):
                 if not session.perform(key, Confirm(may_lower)):
                     return
                 clinical = not session.blind and session.project.settings.use is not Use.STUDY
-                if clinical and wants_action(session.case(key)):
+                if (clinical and wants_action(session.case(key))) or self.post.is_practice:
                     self.post.offer_action()
                 else:
                     self._go_on()
@@ -243,4 +251,14 @@ class ReviewTab(QSplitter):
 
     def _reloaded(self) -> None:
         self.codebook.less_reliable = self._session.less_reliable
+        self._use_codebook()
         self.queue.reset()
+
+    def _use_codebook(self) -> None:
+        for part in (self.codebook, self.editor):
+            part.use_codebook(self._session.project.codebook)
+
+    def _codebook_changed(self) -> None:
+        self._use_codebook()
+        self.queue.filters.offer()
+        self.post.refresh()

@@ -21,12 +21,13 @@ SETTLE_MS = 150
 
 
 class Alerts(QObject):
-    """`counted` gives the urgent posts that are unread, and the people who are overdue."""
+    """`counted` gives the urgent posts that still need someone, and the people overdue."""
 
     counted = Signal(int, int)
     urgent_arrived = Signal()
     inbox_asked = Signal()
     overdue_asked = Signal()
+    unattended_asked = Signal()
 
     def __init__(self, session: WindowSession, review: ReviewTab, notices: Notices) -> None:
         super().__init__(notices)
@@ -43,6 +44,7 @@ class Alerts(QObject):
             change.connect(self.check_soon)
         for signal in (review.queue.relisted, review.queue.list.verticalScrollBar().valueChanged):
             signal.connect(self.check_soon)
+        review.queue.relisted.connect(self._shown.clear)
         session.reloaded.connect(self._start_afresh)
         self._start_afresh()
 
@@ -57,7 +59,7 @@ class Alerts(QObject):
     def check(self) -> None:
         session = self._session
         if session.blind or session.project.settings.use is Use.STUDY:
-            for topic in ("news", "urgent", "overdue", "message"):
+            for topic in ("news", "urgent", "overdue", "message", "unattended"):
                 self._notices.clear(topic)
             self.counted.emit(0, 0)
         elif session.scoring.suspended:
@@ -65,11 +67,11 @@ class Alerts(QObject):
         else:
             self._tell_news()
             self._tell_message()
-            self.counted.emit(self._tell_urgent(), self._tell_overdue())
+            self.counted.emit(self._tell_urgent() + self._tell_unattended(), self._tell_overdue())
 
     def _start_afresh(self) -> None:
         self._shown.clear()
-        self._overdue = 0
+        self._overdue, self._unattended_told = 0, False
         self.check_soon()
 
     def _tell(
@@ -120,6 +122,16 @@ class Alerts(QObject):
         text = f"{counted(unseen, 'urgent post')} {'is' if unseen == 1 else 'are'} out of sight."
         self._tell("urgent", text if unseen else "", {"Show": self._show}, sticky=True)
         return len(urgent)
+
+    def _tell_unattended(self) -> int:
+        """To whoever comes next. The reviewer who passed over the offer has just been asked."""
+        index = self._session.index
+        count = int(np.count_nonzero(index.inbox.unattended & index.urgent & ~index.inbox.unread))
+        if not self._unattended_told or "unattended" in self._notices.texts:
+            text = f"Confirmed as urgent, with no action: {counted(count, 'post')}."
+            self._tell("unattended", text if count else "", {"Show": self.unattended_asked.emit})
+        self._unattended_told = True
+        return count
 
     def _tell_overdue(self) -> int:
         """Once dismissed, it comes back when another falls due."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 class Tab(IntEnum):
     REVIEW = 0
-    COMPARE = 1
+    STUDY = 1
     PEOPLE = 2
     OVERVIEW = 3
 
@@ -32,7 +32,7 @@ class Tab(IntEnum):
 
     @property
     def serves(self) -> Use:
-        return {Tab.COMPARE: Use.STUDY, Tab.PEOPLE: Use.CLINIC}.get(self, Use.BOTH)
+        return {Tab.STUDY: Use.STUDY, Tab.PEOPLE: Use.CLINIC}.get(self, Use.BOTH)
 
 
 class Scope(Enum):
@@ -172,6 +172,8 @@ REMOVE_EVIDENCE = _review(
     "Del",
 )
 FACTORS = _review("factors", "Add or remove a factor…", lambda t: t.pick_factor(), "F")
+SCALE = _review("scale", "Choose on your own scale", lambda t: t.editor.scales.open_next(), "O")
+UNSURE = _review("unsure", "Unsure: ask the lead", lambda t: t.toggle_unsure(), "U")
 NOTE = _review("note", "Write a note", lambda t: t.focus_note(), "N")
 ACTION = _review("action", "Record an action…", lambda t: t.record_action(), "A")
 HISTORY = _review("history", "History of this post…", lambda t: t.show_history(), "H", sighted=True)
@@ -250,6 +252,7 @@ AUTHOR_SUMMARY = _project(
     scope=Scope.POST,
     sighted=True,
 )
+FINISH_ENTRY = _project("finish_entry", "Finish the entry", lambda p: p.finish_entry())
 SPLIT = _project("split", "Split into packets…", lambda p: p.split(), sighted=True)
 MERGE = _project("merge", "Merge a packet…", lambda p: p.merge(), sighted=True)
 PASSPHRASE = _project("passphrase", "Change the passphrase…", lambda p: p.change_passphrase())
@@ -268,7 +271,7 @@ MENUS: dict[str, tuple[tuple[Command, ...], ...]] = {
         (CONFIRM, SKIP, NEXT, PREVIOUS, SKIM),
         tuple(LEVELS.values()),
         tuple(TIMINGS.values()),
-        (READ, ADD_EVIDENCE, REMOVE_EVIDENCE, FACTORS, NOTE, ACTION),
+        (READ, ADD_EVIDENCE, REMOVE_EVIDENCE, FACTORS, SCALE, UNSURE, NOTE, ACTION),
         (UNDO, REDO, HISTORY, PERSON),
     ),
     "&View": (

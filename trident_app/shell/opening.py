@@ -56,7 +56,7 @@ def run_import(
         cancellable=True,
     )
     with suppress(ProjectError):  # the posts are in, which is what matters
-        remember_choices(project, given)
+        remember_choices(project, given, "author" in report.account.columns)
     return report
 
 

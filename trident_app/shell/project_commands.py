@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from trident_app.people.site import SiteDialog
-from trident_app.shell import commands
 from trident_app.shell.audit import AuditDialog
 from trident_app.shell.commands import Tab
 from trident_app.shell.opening import POST_FILES, run_import, sheets_of
@@ -34,6 +33,7 @@ from trident_core.reports.author import author_summary
 from trident_core.reports.comparison import comparison_report
 from trident_core.reports.document import Document
 from trident_core.review.watching import Arrival, with_remembered_choices
+from trident_core.study.rounds import marks_of
 
 T = TypeVar("T")
 
@@ -121,7 +121,13 @@ class ProjectCommands:
             self._workspace.people.show_person(key)
 
     def export(self, gold: bool = False) -> None:
-        dialog = ExportDialog(self._workspace, self._session, self._workspace.review.listed(), gold)
+        dialog = ExportDialog(
+            self._workspace,
+            self._session,
+            self._workspace.review.listed(),
+            gold,
+            self._workspace.study.group.value if gold else None,
+        )
         if dialog.run() and dialog.outcome:
             path, count, notes = dialog.outcome
             self._report(" ".join([f"Exported {counted(count, 'post')} to {path.name}.", *notes]))
@@ -135,7 +141,7 @@ class ProjectCommands:
             self._report(f"Saved {dialog.path.name}.")
 
     def report(self) -> None:
-        if comparison := self._workspace.compare.comparison:
+        if comparison := self._workspace.study.comparison:
             self._save_report(
                 "Comparison report", partial(comparison_report, self._project, comparison, self._by)
             )
@@ -175,9 +181,7 @@ class ProjectCommands:
     def split(self) -> None:
         dialog = SplitDialog(self._workspace, self._session, self._workspace.review.listed())
         if dialog.run():
-            self._report(
-                f"Made {counted(len(dialog.paths), 'packet')} in {dialog.paths[0].parent}."
-            )
+            self._report(dialog.news)
 
     def merge(self) -> None:
         self._refuse_if_demo()
@@ -188,19 +192,24 @@ class ProjectCommands:
         def merge(passphrase: str) -> None:
             work = partial(merge_packet, self._project, path, passphrase, self._by)
             report = self._alone("Merging", work, cancellable=True)
-            compare = {
-                "Open Compare": partial(
-                    self._workspace.command_asked.emit, commands.TABS[Tab.COMPARE]
-                )
-            }
-            news = f"Merged {path.stem}. {report}"
-            self._workspace.notices.post("done", news, compare if report.conflicts else None)
+            news = f"Merged {path.stem}. {report}{marks_of(self._project, report.rater)}"
+            elsewhere = report.conflicts and self._workspace.tab is not Tab.STUDY
+            self._workspace.notices.post(
+                "done", news, {"Adjudicate": self._adjudicate} if elsewhere else None
+            )
 
         dialog = UnlockDialog(self._workspace, f"Merge {path.stem}", merge)
         dialog.passphrase.setPlaceholderText("The packet's own")
         dialog.accept_button.setText("Merge")
         if dialog.run():
             self._session.reload()
+
+    def _adjudicate(self) -> None:
+        self.show_tab(Tab.STUDY)
+        self._workspace.study.show_page(self._workspace.study.posts)
+
+    def finish_entry(self) -> None:
+        self._workspace.study.codebook.resume()
 
     def change_passphrase(self) -> None:
         def change(passphrase: str) -> None:

@@ -18,6 +18,7 @@ _DIALOGS = {
     Form.PASTE: ("pasting posts", commands.PASTE),
     Form.SITE: ("changing the site's settings", commands.SITE),
     Form.HANDOVER: ("writing a handover", commands.HANDOVER),
+    Form.CODEBOOK: ("changing the codebook", commands.FINISH_ENTRY),
 }
 
 

@@ -7,6 +7,8 @@ from trident_core.project.store import Project
 from trident_core.review.scoring import TICK_SECONDS
 from trident_core.review.session import ReviewSession
 
+SAVE_SHOWN_MS = 2_000
+
 
 class WindowSession(ReviewSession):
     def __init__(self, project: Project, preferences: Preferences, reviewer: str) -> None:
@@ -15,7 +17,14 @@ class WindowSession(ReviewSession):
         self._timer = QTimer(QCoreApplication.instance(), interval=round(1000 * TICK_SECONDS))
         self._timer.timeout.connect(self.scoring.tick)
         self._timer.start()
+        self._saver = QTimer(self._timer, interval=SAVE_SHOWN_MS)
+        self._saver.timeout.connect(self._save_shown_if_free)
+        self._saver.start()
         self.use_preferred_model()
+
+    def _save_shown_if_free(self) -> None:
+        if not self.scoring.suspended:
+            self.save_shown()
 
     def use_preferred_model(self) -> None:
         self.use_model(self.preferences.model, self.preferences.router or None)
@@ -27,5 +36,6 @@ class WindowSession(ReviewSession):
 
     def close(self) -> None:
         self._timer.stop()
+        self._saver.stop()
         self._timer.deleteLater()
         super().close()

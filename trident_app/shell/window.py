@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,7 +27,7 @@ from trident_app.shell.session import WindowSession
 from trident_app.shell.settings import SettingsDialog
 from trident_app.shell.workspace import Workspace
 from trident_app.ui import theme
-from trident_app.ui.dialog import ask, inform
+from trident_app.ui.dialog import ask, saying_faults
 from trident_core.domain.errors import CancelledError, TridentError
 from trident_core.inference.bundle import open_bundle
 from trident_core.project.settings import Use
@@ -70,7 +69,8 @@ class MainWindow(QMainWindow):
             return
         if self.workspace:
             self.workspace.review.save_note()
-        self._reporting(partial(command.run, self))
+        with saying_faults(self):
+            command.run(self)
         if command.checked:
             self._enable_commands()
 
@@ -104,14 +104,6 @@ class MainWindow(QMainWindow):
     def restore_backup(self) -> None:
         self.show_project(self.opener.backup())
 
-    def _reporting(self, work: Callable[[], object]) -> None:
-        try:
-            work()
-        except CancelledError:
-            pass
-        except TridentError as error:
-            inform(self, "That did not work", str(error))
-
     def _enable_commands(self) -> None:
         space, scopes = self.workspace, {Scope.ALWAYS}
         scopes |= set() if self.locker.locked else {Scope.UNLOCKED}
@@ -132,7 +124,8 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{count}{self.workspace.session.project.path.stem} – {TITLE}")
 
     def open_path(self, path: Path) -> None:
-        self._reporting(partial(self.intake.open, path))
+        with saying_faults(self):
+            self.intake.open(path)
 
     def open_demo(self, afresh: bool = False) -> None:
         if self.close_project():

@@ -7,7 +7,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QPushButton, QStackedWidget, QTabBar, QWidget
 
-from trident_app.compare.tab import CompareTab
 from trident_app.overview.tab import OverviewTab
 from trident_app.people.tab import PeopleTab
 from trident_app.review.tab import ReviewTab
@@ -17,6 +16,7 @@ from trident_app.shell.alerts import Alerts
 from trident_app.shell.commands import Scope, Tab, with_key
 from trident_app.shell.reminders import Reminders
 from trident_app.shell.session import WindowSession
+from trident_app.study.tab import StudyTab
 from trident_app.transfer.watching import ImportingWatcher
 from trident_app.ui.controls import (
     STRETCH,
@@ -33,6 +33,7 @@ from trident_app.ui.wording import one_line
 from trident_core.domain.followups import Action
 from trident_core.domain.text import counted
 from trident_core.project.settings import Use
+from trident_core.reports.wording import person_name
 from trident_core.review.people import Who
 from trident_core.review.queue import Order, Show
 from trident_core.review.session import Step
@@ -60,10 +61,10 @@ class Workspace(QWidget):
         sitting.break_due.connect(self._break_due)
 
         self.review = ReviewTab(session, sitting)
-        self.compare = CompareTab(session)
+        self.study = StudyTab(session)
         self.people = PeopleTab(session)
         self.overview = OverviewTab(session)
-        for page in (self.review, self.compare, self.people, self.overview):
+        for page in (self.review, self.study, self.people, self.overview):
             self._pages.addWidget(page)
         self.alerts = Alerts(session, self.review, self.notices)
         self.watcher = ImportingWatcher(session, self.notices)
@@ -90,15 +91,17 @@ class Workspace(QWidget):
 
         self.tabs.currentChanged.connect(self._tab_changed)
         review = self.review
-        for part in (review.post, review.queue, review.skim, self.compare, self.people, reminders):
+        for part in (review.post, review.queue, review.skim, self.study, self.people, reminders):
             part.command_asked.connect(self.command_asked)
         for asked in (
-            self.compare.posts.post.review_asked,
+            self.study.posts.post.review_asked,
             self.people.page.review_asked,
             reminders.post_asked,
         ):
             asked.connect(self.open_in_review)
         self.overview.opened.connect(self._show_only)
+        self.study.rounds.opened.connect(self._show_only)
+        self.study.told.connect(partial(self.notices.post, "done"))
         reminders.posts_asked.connect(self._show_only)
         review.finished.connect(self._queue_finished)
         review.scope_changed.connect(self.scope_changed)
@@ -106,6 +109,7 @@ class Workspace(QWidget):
         self.alerts.counted.connect(self._show_counts)
         self.alerts.urgent_arrived.connect(lambda: QApplication.alert(self.window()))
         self.alerts.inbox_asked.connect(self._show_inbox)
+        self.alerts.unattended_asked.connect(self._show_unattended)
         self.alerts.overdue_asked.connect(self._show_overdue)
         session.save_failed.connect(self._save_failed)
         session.all_saved.connect(partial(self.notices.clear, "unsaved"))
@@ -119,7 +123,7 @@ class Workspace(QWidget):
         self._reloaded()
 
     def serves(self, use: Use) -> bool:
-        """Differing decisions are ruled on in Compare, so a clinic has that too while any wait."""
+        """Differing decisions are ruled on in Study, so a clinic has that too while any wait."""
         session = self.session
         needed = use is Use.STUDY and (session.blind or session.index.standing["differing"].any())
         return bool(needed or session.project.settings.use.covers(use))
@@ -151,7 +155,7 @@ class Workspace(QWidget):
         if not steps:
             return
         key, edit = steps[0].key, steps[0].edit
-        what = f"on {one_line(self.session.case(key).post.id, 40)}"
+        what = f"for {one_line(person_name(self.session.case(key).post), 40)}"
         if isinstance(edit, Action):
             what = f"the action “{edit.kind}” {what}"
         elif edit.is_screening:
@@ -162,15 +166,15 @@ class Workspace(QWidget):
             self.review.turn_page()
         elif self.tab is Tab.REVIEW:
             self.review.open(key)
-        elif self.tab is Tab.COMPARE:
-            self.compare.refresh()
-            self.compare.posts.reopen()
+        elif self.tab is Tab.STUDY:
+            self.study.refresh()
+            self.study.posts.reopen()
         self.notices.post("done", f"{verb} {what}.")
 
     def let_go_of_posts(self) -> None:
         """Before some are erased, or another reviewer takes over."""
         self.review.queue.empty_out()
-        self.compare.posts.clear()
+        self.study.posts.clear()
         self.people.empty_out()
 
     def settle(self) -> None:
@@ -178,8 +182,9 @@ class Workspace(QWidget):
         self.review.save_note()
         self.review.skim.save_kept()
         self.people.page.action.keep_now()
-        self.compare.settle()
+        self.study.settle()
         self.watcher.settle()
+        self.session.save_shown()
 
     def _tab_changed(self, place: int) -> None:
         self.review.save_note()
@@ -221,6 +226,10 @@ class Workspace(QWidget):
         self.review.queue.list.go_to_row(0)
         self.review.focus_queue()
 
+    def _show_unattended(self) -> None:
+        self.show_tab(Tab.REVIEW)
+        self.review.queue.show_view(Show.UNATTENDED)
+
     def _show_overdue(self) -> None:
         self.show_tab(Tab.PEOPLE)
         self.people.show_view(Who.OVERDUE)
@@ -228,7 +237,8 @@ class Workspace(QWidget):
     def _fit_header(self) -> None:
         wide, blind = self.width() >= WIDE_WINDOW, self.session.blind
         self._offline.setVisible(wide)
-        self.blind_button.setVisible(blind or (wide and self.serves(Use.STUDY)))
+        free = not self.session.project.settings.sealed
+        self.blind_button.setVisible(free and (blind or (wide and self.serves(Use.STUDY))))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_header()

@@ -16,13 +16,19 @@ from trident_core.exchange.formats.registry import WRITABLE
 from trident_core.exchange.redaction import Redaction
 from trident_core.project.exporting import ExportRequest, export
 from trident_core.project.sources import LabelSource, SourceKind, list_sources
+from trident_core.study.groups import list_groups
 
 NOT_ENCRYPTED = "This file will not be encrypted. Anyone who has it can read it."
 
 
 class ExportDialog(Dialog):
     def __init__(
-        self, parent: QWidget, session: WindowSession, shown: Sequence[int], gold: bool = False
+        self,
+        parent: QWidget,
+        session: WindowSession,
+        shown: Sequence[int],
+        gold: bool = False,
+        group: int | None = None,
     ) -> None:
         super().__init__(parent, "Export", "Export…", width=560)
         self._session, self._shown = session, shown
@@ -48,8 +54,10 @@ class ExportDialog(Dialog):
                     "decided",
                 )
             )
+        self._groups = {each.key: each for each in list_groups(session.project)}
+        posts += [(f"The {len(shown):,} in the queue as it is filtered", "shown")]
         self.posts = Choice(
-            "Posts", [*posts, (f"The {len(shown):,} in the queue as it is filtered", "shown")]
+            "Posts", [*posts, *((each.title, key) for key, each in self._groups.items())], group
         )
         self.format = Choice(
             "Format",
@@ -82,7 +90,9 @@ class ExportDialog(Dialog):
         if path is None:
             raise CancelledError
         index, keys = session.index, None
-        if self.posts.value != "all":
+        if self.posts.value in self._groups:
+            keys = self._groups[self.posts.value].posts()
+        elif self.posts.value != "all":
             decided = index.keys[index.decided_level[index.keys] >= 0].tolist()
             keys = list(self._shown) if self.posts.value == "shown" else decided
         redaction = Redaction(
@@ -95,7 +105,9 @@ class ExportDialog(Dialog):
             if typed in WRITABLE and path.suffix.lower() != form.extension
             else self.format.value
         )
-        request = ExportRequest(path, chosen, source, keys, redaction=redaction)
+        request = ExportRequest(
+            path, chosen, source, keys, redaction=redaction, blind=session.blind
+        )
         with session.scoring.suspending():
             count, notes = run_task(
                 self,

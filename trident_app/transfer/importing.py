@@ -360,7 +360,8 @@ class ProblemsDialog(Dialog):
         self.new_versions.setVisible(only_edits)
         if not report.few_refused and not only_edits:
             self.add("That is much of the file. Go back, and check which columns were taken.")
-        self._offer(False)
+        self.new_versions.setChecked(only_edits)  # an edit can be the cry for help
+        self._offer(only_edits)
 
     def _offer(self, with_versions: bool) -> None:
         report = self._report

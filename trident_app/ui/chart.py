@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QBuffer, QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
 )
+from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from trident_app.ui import theme
@@ -69,6 +70,19 @@ class Chart(QWidget):
                 painter.setPen(QPen(QColor(theme.current().text), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(self.parts[self._focused % len(self.parts)].area, 3, 3)
+
+    def as_svg(self) -> bytes:
+        """For paper, so in the light theme."""
+        packed, picture = QBuffer(), QSvgGenerator()
+        picture.setOutputDevice(packed)
+        picture.setSize(self.size())
+        picture.setViewBox(self.rect())
+        picture.setResolution(self.logicalDpiX())
+        picture.setTitle(self.accessibleName())
+        with QPainter(picture) as painter:
+            painter.setFont(self.font())
+            self.draw(painter, QRectF(self.rect()).adjusted(2, 2, -2, -2), theme.LIGHT)
+        return bytes(packed.data().data())
 
     def _part_at(self, event: QMouseEvent) -> Region | None:
         return next((part for part in self.parts if part.area.contains(event.position())), None)

@@ -45,6 +45,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+def centred_label() -> QLabel:
+    """For a page that has nothing else to show."""
+    widget = label(role="muted", wrap=True)
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return widget
+
+
 def show_text(widget: QLabel, text: str) -> None:
     widget.setText(text)
     widget.setVisible(bool(text))
@@ -233,5 +240,5 @@ class TextTable(QTableWidget):
     def fit_height(self) -> None:
         """For a table in a page that scrolls as a whole."""
         self.setFixedHeight(
-            self.horizontalHeader().sizeHint().height() + self.verticalHeader().length() + 6
+            self.horizontalHeader().sizeHint().height() + self.verticalHeader().length() + 16
         )

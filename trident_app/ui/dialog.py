@@ -1,6 +1,7 @@
 """The frame that every dialog shares, and the plain questions built on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -109,6 +110,16 @@ def inform(parent: QWidget, title: str, *paragraphs: str) -> None:
     dialog = Dialog(parent, title, reject=None)
     dialog.add(*paragraphs)
     dialog.run()
+
+
+@contextmanager
+def saying_faults(parent: QWidget) -> Iterator[None]:
+    try:
+        yield
+    except CancelledError:
+        pass
+    except TridentError as error:
+        inform(parent, "That did not work", str(error))
 
 
 def ask(parent: QWidget, title: str, text: str, accept: str, reject: str = "Cancel") -> bool:

@@ -6,9 +6,11 @@ from functools import partial
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from trident_app.ui.controls import button, column, label, row
+from trident_app.ui.controls import button, column, label, row, show_text
+from trident_core.domain.text import counted
 
 DISMISS = "Dismiss"
+MOST_SHOWN = 3
 Choices = Mapping[str, Callable[[], object]]
 _CALM = ("done", "finished", "news", "message")  # yellow is kept for what needs attention
 
@@ -38,7 +40,9 @@ class Notices(QWidget):
         super().__init__()
         self._column = column(spacing=4)
         self._notices: dict[str, _Notice] = {}
-        self.setLayout(self._column)
+        self._ranks: dict[str, int] = {}
+        self._more = label(role="muted")
+        self.setLayout(column(self._column, self._more, spacing=2))
         self.hide()
 
     @property
@@ -56,8 +60,8 @@ class Notices(QWidget):
             self.clear(topic)
         if topic not in self._notices:
             self._notices[topic] = _Notice(topic, list(offered), sticky)
-            self._column.insertWidget(0 if sticky else -1, self._notices[topic])
-            self.show()
+            self._ranks[topic] = 0 if sticky else 2 if topic in _CALM else 1
+            self._arrange()
         notice = self._notices[topic]
         notice.choices = offered
         if notice.words.text() != text:
@@ -69,4 +73,14 @@ class Notices(QWidget):
             notice.hide()
             notice.setObjectName("")
             notice.deleteLater()
-        self.setVisible(bool(self._notices))
+            self._arrange()
+
+    def _arrange(self) -> None:
+        """The most pressing few, and of equals the latest. The others wait their turn."""
+        order = sorted(list(self._notices)[::-1], key=self._ranks.__getitem__)
+        for place, topic in enumerate(order):
+            self._column.insertWidget(place, self._notices[topic])
+            self._notices[topic].setVisible(place < MOST_SHOWN)
+        waiting = len(order) - MOST_SHOWN
+        show_text(self._more, f"{counted(waiting, 'more notice')} behind these" * (waiting > 0))
+        self.setVisible(bool(order))

@@ -23,6 +23,7 @@ ROOM_UNDER_A_HEADING = 130
 
 
 def _keep_headings_with_their_text(page: QTextDocument) -> None:
+    page.pageCount()  # which finishes the layout
     height, block = page.pageSize().height(), page.begin()
     while block.isValid():
         if (shape := block.blockFormat()).headingLevel():
@@ -30,6 +31,9 @@ def _keep_headings_with_their_text(page: QTextDocument) -> None:
             if height - top % height < ROOM_UNDER_A_HEADING:
                 shape.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
                 QTextCursor(block).setBlockFormat(shape)
+                # Qt's own partial layout would leave later tables overlapping, or off the page.
+                page.setPageSize(page.pageSize())
+                page.pageCount()
         block = block.next()
 
 

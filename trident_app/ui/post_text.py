@@ -23,8 +23,6 @@ class Mark(Enum):
     DECIDED = auto()
     SUGGESTED = auto()
     SENTENCE = auto()
-    MISSED = auto()
-    EXTRA = auto()
     FOUND = auto()
 
 
@@ -35,8 +33,6 @@ def _format(mark: Mark) -> QTextCharFormat:
         Mark.DECIDED: (colours.evidence, _Underline.NoUnderline, colours.text),
         Mark.SUGGESTED: (colours.suggested_evidence, _Underline.DashUnderline, colours.text),
         Mark.SENTENCE: (colours.selected, _Underline.SingleUnderline, colours.accent),
-        Mark.MISSED: (colours.suggested_evidence, _Underline.WaveUnderline, colours.alert),
-        Mark.EXTRA: (colours.selected, _Underline.DashUnderline, colours.accent),
         Mark.FOUND: (colours.selected, _Underline.DotLine, colours.accent),
     }[mark]
     style = QTextCharFormat()

@@ -4,6 +4,7 @@ import unicodedata
 
 from trident_core.domain.annotations import Annotation
 from trident_core.domain.codebook import Level
+from trident_core.domain.evidence_rules import broken_rules
 from trident_core.domain.labels import Labels
 from trident_core.project.settings import Use
 from trident_core.reports.shown_text import drawable
@@ -23,6 +24,11 @@ def one_line(text: str, length: int = 140) -> str:
 
 def level_name(labels: Labels, otherwise: str = "No level") -> str:
     return otherwise if labels.level is None else labels.level.label
+
+
+def evidence_warning(labels: Labels) -> str:
+    broken = broken_rules(labels)
+    return f"By the codebook, {' and '.join(broken)}." if broken else ""
 
 
 def said_by(annotation: Annotation, length: int = 160) -> str:

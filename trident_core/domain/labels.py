@@ -199,6 +199,10 @@ class Prediction:
         return frozenset(self.factor_scores.keys() - FACTOR_INDEX.keys())
 
     @property
+    def own_labels(self) -> frozenset[str]:
+        return self.own_factors.union(self.labels.scales)
+
+    @property
     def textless(self) -> bool:
         """There is nothing for a person to read either."""
         return self.error is not None and self.error.startswith(_NOTHING_TO_READ)

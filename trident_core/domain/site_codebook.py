@@ -86,6 +86,12 @@ def with_entry(codebook: Codebook, kind: str, entry: Entry) -> Codebook:
     return replace(codebook, **layers)
 
 
+def with_new_entry(codebook: Codebook, kind: str, entry: Entry) -> Codebook:
+    """Refuses a code that is taken, which `with_entry` would reword."""
+    _check_new(codebook, kind, entry)
+    return with_entry(codebook, kind, entry)
+
+
 def _each_entry(codebook: Codebook, change: Callable[[Entry], Entry]) -> Codebook:
     layers: dict[str, Any] = {kind: tuple(map(change, getattr(codebook, kind))) for kind in KINDS}
     return replace(codebook, **layers)

@@ -149,7 +149,9 @@ def _score_intervals(resampled: Floats) -> list[tuple[float, float] | None]:
         scores[:, 2] = np.where(np.isnan(plain[:, 2]), np.nan, macro)
         scores[:, 3] = scores[:, :3] @ WEIGHTS
         ends.append(map(interval_of, scores.T))
-    return [(low[0], high[1]) if low and high else None for low, high in zip(*ends, strict=True)]
+    # With no error to resample, a width of nothing would claim a certainty.
+    pairs = zip(*ends, strict=True)
+    return [(low[0], high[1]) if low and high and low[0] < high[1] else None for low, high in pairs]
 
 
 def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:

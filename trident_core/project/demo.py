@@ -6,21 +6,27 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import insert, update
 
-from trident_core.domain.annotations import Annotation
+from trident_core.domain.annotations import Annotation, in_round
 from trident_core.domain.assets import asset_path
 from trident_core.domain.codebook import Level, timing_to_fit
 from trident_core.domain.files import replacing
 from trident_core.domain.followups import Action, ActionKind, Outcome
+from trident_core.domain.history import new_uid
+from trident_core.domain.labels import Labels
 from trident_core.domain.posts import Record, iso, now
+from trident_core.domain.site_codebook import load_codebook
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import Row
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import Scorer
 from trident_core.project.annotations import Step, append
+from trident_core.project.codebooks import change_codebook
 from trident_core.project.importing import import_posts
+from trident_core.project.lessons import Role
 from trident_core.project.settings import Message
 from trident_core.project.storage import schema
 from trident_core.project.store import Project
@@ -110,3 +116,50 @@ def _fill(project: Project, progress: Callable[[int, int], None]) -> None:
         key = keys[each["post"]]
         seen = frozenset(earlier.uid for earlier in project.case(key).actions)
         append(project, Step(key, replace(action, seen=seen), action.kind))
+    _run_a_round(project, keys, gold_of, team["round"])
+
+
+def _run_a_round(
+    project: Project, keys: dict[str, int], gold_of: dict[str, Labels], plan: dict[str, Any]
+) -> None:
+    """Three raters label a saved set under the site's own codebook, and one has a question."""
+    change_codebook(project, load_codebook(asset_path("demo/codebook.toml")), DEMO_REVIEWER)
+    dealt, back = (schema.stamp(now() - timedelta(hours=hours)) for hours in (50, 24))
+    with project.writing() as db:
+        for kind, name, about in plan["groups"]:
+            group = db.execute(
+                insert(schema.groups).values(kind=kind, name=name, about=about)
+            ).lastrowid
+            db.execute(
+                insert(schema.members),
+                [{"group": group, "post": keys[post], "role": Role.TASK} for post in plan["posts"]],
+            )
+        sources = {in_round(rater, name): said for rater, said in plan["raters"].items()}
+        packet = {"posts": len(plan["posts"]), "dealt": dealt, "back": back}
+        db.execute(
+            insert(schema.packets), [packet | {"uid": new_uid(), "rater": each} for each in sources]
+        )
+    steps = []
+    for pace, (source, said) in enumerate(sources.items(), 2):
+        for post, asks in plan["posts"].items():
+            own = said.get(post, {})
+            labels = Labels.from_json(
+                gold_of[post].to_json()
+                | {"scales": {"Asks for help": asks}}
+                | own.get("labels", {})
+            )
+            labels = replace(
+                labels, factors=(*(labels.factors or ()), *own.get("more factors", ()))
+            )
+            annotation = Annotation(
+                source,
+                labels,
+                note=own.get("question", ""),
+                time=schema.moment(back) - timedelta(hours=pace),
+                blind=True,
+                seconds=14 * pace,
+                codebook=project.codebook.version,
+                unsure="question" in own,
+            )
+            steps.append(Step(keys[post], annotation))
+    append(project, *steps)

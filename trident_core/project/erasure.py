@@ -47,7 +47,9 @@ def erase_posts(project: Project, keys: list[int], by: str) -> Erasure:
             )
             db.execute(delete(schema.posts).where(schema.posts.c.key.in_(chunk)))
         # Like the last shift's message, these could be about them.
-        typed = schema.unfinished.c.form.in_([Form.PASTE.value, Form.HANDOVER.value])
+        typed = schema.unfinished.c.form.in_(
+            [Form.PASTE.value, Form.HANDOVER.value, Form.CODEBOOK.value]
+        )
         db.execute(delete(schema.unfinished).where(typed))
         erase_earlier_examples(db, ids)
         search.rebuild_index(db)

@@ -45,6 +45,10 @@ def watch_phrases_in(typed: str) -> tuple[str, ...]:
     if len(phrases) > MAX_WATCH_PHRASES:
         raise InputError(f"The limit is {MAX_WATCH_PHRASES} watch phrases.")
     for number, phrase in enumerate(phrases, 1):
+        if set(phrase) & set(",;"):
+            raise InputError(
+                f"Watch phrase {number} has a , or ; in it. Give each phrase its own line."
+            )
         if not any(map(str.isalnum, phrase)):
             raise InputError(f"Watch phrase {number} has no word, so no post could match it.")
     return phrases
@@ -66,6 +70,7 @@ class Settings(BaseModel):
     watch_phrases: tuple[str, ...] = ()
     watched_folder: str = ""
     reading: dict[str, dict[str, Any]] = {}  # the last import's choices, by file extension
+    reads_authors: bool = False  # whether that import had a column of them
     message: Message | None = None
     assignee: str = ""
     packet: str = ""  # its id in the project that dealt it

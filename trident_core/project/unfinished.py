@@ -17,6 +17,7 @@ class Form(StrEnum):
     SITE = "site"
     PASTE = "paste"
     HANDOVER = "handover"
+    CODEBOOK = "codebook"
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ _STYLE = """
 body { color: #1d232b; font-size: 9pt; max-width: 900px; margin: 24px auto; }
 h1 { font-size: 16pt; } h3 { font-size: 11.5pt; margin-top: 16px; margin-bottom: 4px; }
 p { margin-top: 3px; margin-bottom: 3px; } .muted { color: #59626e; }
+.warning { color: #a8231b; font-weight: bold; }
 table { border-collapse: collapse; }
 th { background-color: #f3f4f6; text-align: left; white-space: nowrap; }
 td.group { background-color: #e3edfa; }
@@ -48,6 +49,10 @@ class Document:
     def paragraph(self, text: str, muted: bool = False) -> None:
         if text:
             self._parts.append(f'<p class="{"muted" if muted else "plain"}">{_text(text)}</p>')
+
+    def warning(self, text: str) -> None:
+        if text:
+            self._parts.append(f'<p class="warning">{_text(text)}</p>')
 
     def table(self, table: Table, widths: Sequence[int] = (), if_empty: str = "None.") -> None:
         """`widths` are percentages. A row of one cell heads the rows under it."""

@@ -35,6 +35,7 @@ from trident_core.review.arrays import NO_TIME, NOT_SCORED, Mask
 from trident_core.review.following import open_actions
 from trident_core.review.inbox import Band
 from trident_core.review.queue import Order, QueueFilter, QueueIndex, Show
+from trident_core.review.watching import not_imported
 
 MOST_POSTS = 120
 _HEADER, _WIDTHS = [*POST_HEADER, "Why it is here"], (17, 36, 27, 20)
@@ -51,6 +52,7 @@ def _concerns(index: QueueIndex) -> dict[str, Mask]:
         "Severe, with no action since": inbox.unattended & ~index.urgent,
         "Unread, and suggested as severe": unread & (inbox.bands == Band.SEVERE),
         "Unread, by someone followed": unread & inbox.lifted & ~index.followed,
+        "Begun, and not confirmed": unread & index.standing["begun"],
         "Unread, with a watch phrase": unread & index.among(list(inbox.watched)),
         "Unread, and not scored": unread
         & (index.model_level == NOT_SCORED)
@@ -107,6 +109,11 @@ class _Sheet:
             f"{counted(len(self._open), 'open follow-up')}. Overdue: {late:,}. "
             f"Unread: {int(inbox.unread.sum()):,} of {counted(len(index.keys), 'post')}."
         )
+        if urgent := int(np.count_nonzero(index.urgent & ~index.attended)):
+            self.document.warning(
+                f"Urgent, with no action: {counted(urgent, 'post')}, listed below."
+            )
+        self.document.warning(not_imported(self._project))
 
     def count_unread(self) -> None:
         index, rows = self._index, []

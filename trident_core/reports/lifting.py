@@ -12,9 +12,12 @@ def why_lifted(index: QueueIndex, key: int, case_of: Callable[[int], Case]) -> l
     inbox = index.inbox
     followed, grave = inbox.causes(key)
     reasons = []
-    for action in open_actions([case_of(each) for each in followed.tolist() if each != key]):
-        note = f": “{action.note}”" if action.note else ""
-        reasons.append(f"This person is followed. {action_line(action)}{note}")
+    for case in (case_of(each) for each in followed.tolist() if each != key):
+        same = index.person[case.key] == index.person[key]
+        who = "This person" if same else f"“{case.post.author}”, perhaps the same person,"
+        for action in open_actions([case]):
+            note = f": “{action.note}”" if action.note else ""
+            reasons.append(f"{who} is followed. {action_line(action)}{note}")
     if len(grave):
         latest = case_of(int(grave[index.standing["grave_at"][grave].argmax()]))
         if decision := latest.standing.decision:

@@ -18,6 +18,7 @@ from trident_core.review.arrays import NO_TIME
 from trident_core.review.inbox import Band
 from trident_core.review.period import Kept, Period
 from trident_core.review.queue import Order, QueueFilter, QueueIndex
+from trident_core.review.watching import not_imported
 
 MOST_LISTED = 200
 
@@ -109,6 +110,7 @@ def period_report(
         f"{counted(received, 'post')} received {bounds}: {reviewed:,} reviewed, {screened:,} "
         f"screened and {received - reviewed - screened:,} unread."
     )
+    document.warning(not_imported(project))
     if period.only_written_in_it:
         document.paragraph(
             "Left out, for being written in the period and received outside it: "

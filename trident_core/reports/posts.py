@@ -29,6 +29,9 @@ def post_row(case: Case, with_text: bool) -> list[str]:
             each.note and f"Note: {each.note}",
         ]
 
+    noted = (each for each in standing.drafts if each.note and each not in case.before_a_ruling)
+    decided += [f"{each.rater} noted: {each.note}" for each in noted]
+
     suggested = "Not scored"
     if case.prediction and case.suggested.level is not None:
         suggested = lines(

@@ -107,6 +107,10 @@ class PostArrays:
             self.first_version[key] = first_keys.get(name, key)
         alone = len(self.authors) + self.first_version
         self.person = np.where(self.author < 0, alone, self.author)
+        # Platforms and typists vary a name's case. That is enough to lift a post, not to join two.
+        firsts_alike: dict[str, int] = {}
+        codes = [firsts_alike.setdefault(name.casefold(), n) for n, name in enumerate(self.authors)]
+        self.namesake = np.where(self.author < 0, alone, np.array([*codes, 0])[self.author])
         self.people = len(self.authors) + self.size
 
     def _load_arrivals(self, db: Connection) -> None:

@@ -42,9 +42,11 @@ def usual_due(
     if not kind.weight:
         return None
     fresh, actions = deadlines.due(kind, case.gravest, at), open_actions(held)
-    if not actions or actions[0].kind is not kind:
+    if not actions or kind.weight < actions[0].kind.weight:
         return fresh
     dues = [action.due for action in actions if action.due]
+    if kind is not actions[0].kind:  # a graver step answers a deadline that has passed
+        return min([fresh, *(due for due in dues if due > at)])
     return min(dues + [fresh] * wants_action(case), default=None)
 
 

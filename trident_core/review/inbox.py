@@ -74,15 +74,15 @@ class Inbox:
         posts = self._posts
         latest = np.full(posts.people, NO_TIME)
         grave = self._grave_keys
-        np.maximum.at(latest, posts.person[grave], posts.standing["grave_at"][grave])
-        latest[posts.person[self._followed_keys]] = np.iinfo(np.int64).max
-        return np.asarray((latest[posts.person] >= self._since) | posts.dealt_lifted)
+        np.maximum.at(latest, posts.namesake[grave], posts.standing["grave_at"][grave])
+        latest[posts.namesake[self._followed_keys]] = np.iinfo(np.int64).max
+        return np.asarray((latest[posts.namesake] >= self._since) | posts.dealt_lifted)
 
     def causes(self, key: int) -> tuple[Keys, Keys]:
-        """The person's posts that have an open follow-up, and their others that were grave."""
+        """Posts by the person or a namesake that have an open follow-up, and others once grave."""
         posts = self._posts
         followed, grave = (
-            keys[posts.person[keys] == posts.person[key]]
+            keys[posts.namesake[keys] == posts.namesake[key]]
             for keys in (self._followed_keys, self._grave_keys)
         )
         recent = posts.standing["grave_at"][grave] >= self._since[key]
@@ -121,8 +121,8 @@ class Inbox:
             return np.asarray(screened)
         first_cause = np.full(posts.people, posts.size)
         causes = np.concatenate((self._followed_keys, self._grave_keys))
-        np.minimum.at(first_cause, posts.person[causes], causes)
-        came_after = np.arange(posts.size) >= first_cause[posts.person]
+        np.minimum.at(first_cause, posts.namesake[causes], causes)
+        came_after = np.arange(posts.size) >= first_cause[posts.namesake]
         lapsed = self._flagged | (posts.level > 0) | posts.urgent | (self.lifted & came_after)
         return np.asarray(screened & ~lapsed)
 

@@ -51,6 +51,7 @@ class People:
         self.band = np.full(index.people, len(Band), dtype=np.int8)
         np.minimum.at(self.band, index.person[unread], inbox.bands[unread])
         self.unattended = self._having(np.flatnonzero(inbox.unattended))
+        self.urgent = self._having(np.flatnonzero((inbox.unattended | inbox.unread) & index.urgent))
         # Of several follow-ups, as after a merge, the one that is due first speaks for the person.
         due = standing["due"]
         self.holder = self._last_of_each(
@@ -59,7 +60,7 @@ class People:
         self.due = np.where(self.holder > 0, due[self.holder], NEVER)
 
     def select(self, who: Who, name: str, reviewer: str, at: datetime) -> Keys:
-        """Whoever has an unread urgent post, then the overdue, and so on down to the quiet."""
+        """Whoever has an urgent post that needs someone, then the overdue, and so on down."""
         index, overdue, followed = self._index, self.due < stamp(at), self.holder > 0
         keep = followed | self.unattended
         keep[: len(index.authors)] = True
@@ -75,7 +76,7 @@ class People:
             keep[len(index.authors) :] = False
         found = np.flatnonzero(keep)
         highest = np.where(self.highest > 0, index.level[self.highest], NOT_SCORED)
-        flags = (self.band == Band.URGENT, overdue, self.unattended, self.band == Band.SEVERE)
+        flags = (self.urgent, overdue, self.unattended, self.band == Band.SEVERE)
         order = (*(~flag for flag in flags), ~followed, self.due, self.band, -highest)
         return found[np.lexsort([each[found] for each in reversed(order)])]
 

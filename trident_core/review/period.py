@@ -38,6 +38,12 @@ class Deadline:
     due: datetime
     ended_by: Action | None
 
+    @property
+    def brought_forward(self) -> bool:
+        """Then only the earlier deadline counts."""
+        end = self.ended_by
+        return bool(end and end.is_open and end.due and end.time <= self.due and end.due < self.due)
+
     def kept(self, at: datetime) -> Kept:
         if self.ended_by is None:
             return Kept.OVERDUE if self.due < at else Kept.PENDING
@@ -67,7 +73,7 @@ def _deadlines_of(cases: Sequence[Case]) -> list[Deadline]:
                     known.ended_by and (end is None or end.time > known.ended_by.time)
                 ):
                     found[action.due] = Deadline(case, action, action.due, end)
-    return list(found.values())
+    return [each for each in found.values() if not each.brought_forward]
 
 
 def _first_review(case: Case) -> Annotation | None:

@@ -60,6 +60,7 @@ class QueueFilter:
     timing: Timing | None = None
     import_key: int | None = None
     written: tuple[datetime, datetime] | None = None
+    guest: int | None = None  # listed whatever else is asked
 
 
 class QueueIndex(PostArrays):
@@ -149,6 +150,8 @@ class QueueIndex(PostArrays):
                     self.factors_of(slice(None))
                     & self.project.codebook.factor_mask([wanted.factor])
                 ) != 0
+        if wanted.guest is not None:
+            keep |= self.among([wanted.guest])
         return self._ordered(self.where(keep), wanted.order, blind)
 
     def _ordered(self, keys: Keys, order: Order, blind: bool) -> Keys:

@@ -19,6 +19,7 @@ from trident_core.domain.annotations import (
     person_and_round,
 )
 from trident_core.domain.case import Case
+from trident_core.domain.codebook import Codebook
 from trident_core.domain.errors import BundleError, InputError, ProjectError
 from trident_core.domain.followups import Action
 from trident_core.domain.history import new_uid
@@ -29,6 +30,7 @@ from trident_core.inference.scorer import model_id
 from trident_core.project import audit
 from trident_core.project.annotations import Step as Step
 from trident_core.project.annotations import append
+from trident_core.project.codebooks import change_codebook
 from trident_core.project.exposure import note_shown, was_shown
 from trident_core.project.lessons import Role, load_lessons
 from trident_core.project.settings import Message
@@ -64,6 +66,8 @@ class ReviewSession:
         self.unsaved: list[Step] = []
         self.index = QueueIndex(project, self.model, self.reviewer)
         self.scoring = Scoring(project)
+        # For this sitting, posts from later imports are new. On a first visit, none there is.
+        self.new_after = project.settings.reviewers.get(self.reviewer) or len(self.index.imports)
         with project.reading() as db:
             self.lessons = load_lessons(db)
 
@@ -71,6 +75,7 @@ class ReviewSession:
         self.confirmed: Event[[int]] = Event()
         self.reloaded: Event[[]] = Event()  # posts, the model or the mode changed
         self.posts_arrived: Event[[]] = Event()  # and nothing else changed
+        self.codebook_changed: Event[[]] = Event()
         self.save_failed: Event[[str]] = Event()
         self.all_saved: Event[[]] = Event()
         self.unfinished_changed: Event[[]] = Event()
@@ -139,7 +144,8 @@ class ReviewSession:
 
     def held(self, key: int) -> list[Case]:
         """The person's posts that have an open follow-up."""
-        cases = map(self.case, self.index.inbox.causes(key)[0].tolist())
+        followed, person = self.index.inbox.causes(key)[0], self.index.person
+        cases = map(self.case, followed[person[followed] == person[key]].tolist())
         return [case for case in cases if case.standing.followed]
 
     def news(self) -> News:
@@ -304,6 +310,13 @@ class ReviewSession:
         self.gold_version = self._sitting_name()
         self._undo, self._redo, self._visit = [], [], None
         self.reload()
+
+    def change_codebook(self, changed: Codebook) -> None:
+        if self.project.settings.assignee:
+            raise InputError("A packet keeps the codebook with which it was dealt.")
+        change_codebook(self.project, changed, self.reviewer)
+        self._cases.clear()
+        self.codebook_changed.emit()
 
     def set_blind(self, blind: bool) -> None:
         if self.project.settings.sealed:

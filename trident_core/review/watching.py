@@ -16,6 +16,7 @@ from trident_core.domain.errors import CancelledError, InputError
 from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.exchange.choices import choices_from_json, choices_to_json
 from trident_core.exchange.inputs import Input
+from trident_core.exchange.preview import preview
 from trident_core.faults import describe
 from trident_core.project import audit
 from trident_core.project.importing import import_posts
@@ -31,10 +32,11 @@ def _kind(name: str) -> str:
     return Path(name).suffix.lower()
 
 
-def remember_choices(project: Project, given: Input) -> None:
+def remember_choices(project: Project, given: Input, with_authors: bool = False) -> None:
     """Not the sheets, which can be named after their day."""
     saved = choices_to_json(replace(given.options, sheets=()))
-    project.change_settings(reading=project.settings.reading | {_kind(given.name): saved})
+    reading = project.settings.reading | {_kind(given.name): saved}
+    project.change_settings(reading=reading, reads_authors=with_authors)
 
 
 def with_remembered_choices(project: Project, given: Input) -> Input:
@@ -63,6 +65,14 @@ def _is_data(name: str) -> bool:
     name = name.lower().removesuffix("-wal").removesuffix("-shm")
     ours_or_unfinished = name.endswith((PROJECT_EXTENSION, *_UNFINISHED))
     return not (name.startswith((".", "~$")) or name in _NOT_DATA or ours_or_unfinished)
+
+
+def _check_authors(project: Project, given: Input) -> None:
+    """Without them, a followed person's post would come in as a stranger's."""
+    if project.settings.reads_authors:
+        seen = preview(given)
+        if seen.records and not seen.fault and "author" not in seen.roles:
+            raise InputError(f"{given.name} has no author column, though your last file had one.")
 
 
 class FolderWatch:
@@ -96,12 +106,15 @@ class FolderWatch:
         self._first_seen = {each: self._first_seen.get(each, at) for each in found}
         self.faults = {each: why for each, why in self.faults.items() if each in self._first_seen}
 
+    def recall(self, project: Project) -> None:
+        with project.reading() as db:
+            known = set(db.scalars(select(schema.watched.c.digest)))
+        self._done |= {each for each in self.unread if each.digest(project) in known}
+
     def ready(self, project: Project) -> list[Arrival]:
         """Files that are new to the project and have stopped changing."""
         if untried := [each for each in self.unread if each not in self.faults]:
-            with project.reading() as db:
-                known = set(db.scalars(select(schema.watched.c.digest)))
-            self._done |= {each for each in untried if each.digest(project) in known}
+            self.recall(project)
         quiet = self._clock() - QUIET_SECONDS
         return [a for a in untried if a not in self._done and self._first_seen[a] <= quiet]
 
@@ -117,6 +130,7 @@ class FolderWatch:
             if arrival.path.is_dir():
                 raise InputError(f"{arrival.path.name} is a folder, and only files are taken.")
             given = with_remembered_choices(project, Input.of_file(arrival.path))
+            _check_authors(project, given)
             import_posts(project, given, by, new_versions=True, progress=stop_if_changed)
             self.mark_done(project, arrival)
         except CancelledError:
@@ -135,3 +149,15 @@ class FolderWatch:
     def leave_out(self, project: Project, arrival: Arrival, by: str) -> None:
         self.mark_done(project, arrival)
         audit.log(project, by, "import", "a watched file was left out")
+
+
+def not_imported(project: Project) -> str:
+    """For reports, which would otherwise count only what came in."""
+    if not project.settings.watched_folder:
+        return ""
+    watch = FolderWatch(Path(project.settings.watched_folder))
+    watch.look()
+    watch.recall(project)
+    names = ", ".join(each.path.name for each in watch.unread[:20])
+    files = f"Not imported from the watched folder, so nobody has seen any post in them: {names}."
+    return watch.folder_fault or (files if names else "")

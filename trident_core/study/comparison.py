@@ -1,14 +1,17 @@
 """All that the Study tab shows of two sources, in one call that can run off the window."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from statistics import median
 
 from trident_core.domain.annotations import GOLD, Annotation
 from trident_core.domain.codebook import Codebook, Level, Timing
-from trident_core.domain.fingerprints import fingerprint
+from trident_core.domain.errors import BundleError
+from trident_core.domain.fingerprints import fingerprint, read_fingerprints
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Post
+from trident_core.inference.bundle import Bundle, open_bundle
 from trident_core.metrics import queues
 from trident_core.metrics.agreement import Agreement, measure_agreement
 from trident_core.metrics.slices import slices
@@ -38,10 +41,9 @@ _GOLD = LabelSource(GOLD, "Gold", SourceKind.GOLD)
 
 @dataclass(frozen=True)
 class ModelTraining:
-    """What the bundle in use says of its training. Only the shipped one never saw a site's gold."""
+    """Fingerprints by model. Only the shipped one is known never to have seen a site's gold."""
 
-    model: str | None = None
-    fingerprints: Collection[bytes] = ()
+    fingerprints: Mapping[str, Collection[bytes]] = field(default_factory=dict)
     shipped: str = ""
 
 
@@ -70,6 +72,19 @@ class Comparison:
             "model's training data, or were exported as gold that it may have learnt from. Its "
             "scores on them flatter it."
         )
+
+
+def training_of(bundle: Bundle | None, model: str | None) -> ModelTraining:
+    """A model adapted from the shipped one has no list of its own, and learnt from the same."""
+    with suppress(BundleError):
+        shipped = open_bundle()
+        own = read_fingerprints(bundle.folder) if bundle else frozenset()
+        adapted = bundle is not None and bundle.manifest.members == shipped.manifest.members
+        public = read_fingerprints(shipped.folder)
+        return ModelTraining(
+            {shipped.id: public, model or "": public if adapted else own}, shipped.id
+        )
+    return ModelTraining()
 
 
 def _corpus_table(
@@ -125,7 +140,7 @@ def _read_posts(
     taught = taught_keys(project, model) if model else set()
     if model and model != training.shipped:
         taught |= taught_keys(project, EXPORTED_AS_GOLD)
-    public = training.fingerprints if model and model in (training.model, training.shipped) else ()
+    public = training.fingerprints.get(model, ()) if model else ()
     words, trained_on = {}, set()
     for chunk in chunks(keys):
         for key, post in project.posts(chunk).items():
@@ -188,16 +203,16 @@ def _posts(project: Project, ids: list[str]) -> dict[int, Post]:
     return {k: p for chunk in chunks(project.keys_of(ids)) for k, p in project.posts(chunk).items()}
 
 
+def _length(words: int) -> str:
+    return next((name for most, name in _LENGTHS.items() if words < most), "300 words or more")
+
+
 def slice_comparison(project: Project, comparison: Comparison, by: str) -> dict[str, Summary]:
     """Factors, levels and scales are the reference's."""
     reference, ids = comparison.answers[0], comparison.summary.tally.ids
     parts: dict[str, Collection[str]]
     if by == BY_LENGTH:
-        names = {
-            post: (n for most, n in _LENGTHS.items() if comparison.words[post] < most)
-            for post in ids
-        }
-        parts = {post: [next(each, "300 words or more")] for post, each in names.items()}
+        parts = {post: [_length(comparison.words[post])] for post in ids}
     elif by == BY_FACTOR:
         parts = {post: reference[post].labels.factors or [NO_VALUE] for post in ids}
     elif by == BY_TRAINING:

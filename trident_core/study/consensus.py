@@ -10,7 +10,7 @@ from sqlalchemy import insert
 
 from trident_core.domain.annotations import FROM_RATERS, GOLD, Annotation, Status
 from trident_core.domain.case import Case
-from trident_core.domain.codebook import Codebook, Level, timing_to_fit
+from trident_core.domain.codebook import Codebook, Level, Timing, timing_to_fit
 from trident_core.domain.errors import InputError
 from trident_core.domain.history import new_uid, uids_of
 from trident_core.domain.labels import Labels, Span
@@ -122,6 +122,21 @@ def verdict_of(rule: Rule, given: Sequence[Annotation], codebook: Codebook) -> V
     return _Count(rule, given, codebook).verdict
 
 
+def first_ruling(case: Case, given: Sequence[Annotation], codebook: Codebook) -> Labels:
+    """Where an adjudication starts: gold, then the majority, then the gravest, then the model."""
+    gold = case.history.labels_of(GOLD)
+    labels = (gold.labels if gold else Labels()).over(
+        verdict_of(Rule.SINGLE, given, codebook).labels
+    )
+    others = sorted((each.labels for each in given), key=lambda each: -(each.level or 0))
+    for each in sorted(others, key=lambda each: each.level is not labels.level) or [case.suggested]:
+        labels = labels.over(each)
+    urgent = case.standing.labels.urgent
+    return replace(
+        labels, timing=Timing.NOW if urgent else timing_to_fit(labels.level, labels.timing)
+    )
+
+
 def _gold_for(case: Case, verdict: Verdict, version: int) -> Annotation | None:
     """Imported gold fills the layers left, where it has the same level. None if nothing changes."""
     imported = [a for a in case.history.newest if a.status is Status.GOLD and not a.is_consensus]
@@ -185,11 +200,12 @@ class Consensus:
         }
         counts["Every layer"] = [sum(not v.unsettled for v in each) for each in columns]
         counts["Left for a ruling"] = [sum(bool(v.unsettled) for v in each) for each in columns]
-        counts["A rater's severe or urgent outvoted"] = [
+        counts["Severe or urgent outvoted"] = [
             sum(map(self._lowered, self._cases, each)) for each in columns
         ]
         title = (
-            f"Settled, of {counted(len(self._cases), 'post')}. Rulings stay on {self.ruled:,} more"
+            f"Settled, of {counted(len(self._cases), 'post')}"
+        title += f". Rulings stay on {self.ruled:,} more" * bool(self.ruled)
         )
         header = ["Layer", "Unanimous", "Majority", "Majority, or a single rater"]
         return Table(
