@@ -44,8 +44,9 @@ C
 
 cmp -s "$root/packaging/requirements.lock" "$work/installed.lock" || set_up
 cd "$root"
+needs_torch=(--ignore=tests/{core/test_training,core/test_slurm,app/test_paper_recipe}.py)
 case ${1:-} in
-  test) windows "$python/python.exe" -m pytest -p no:cacheprovider "${@:2}" ;;
+  test) windows "$python/python.exe" -m pytest -p no:cacheprovider "${needs_torch[@]}" "${@:2}" ;;
   build) windows "$python/python.exe" packaging/build.py --this-python ;;
   run) windows "${@:2}" ;;
   *) sed -n '2,6s/^# //p' "$0" >&2 && exit 2 ;;

@@ -1,6 +1,7 @@
 """Guesses which column is which. A field of a nested record is a column with a dotted name."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from trident_core.domain.codebook import name_key
@@ -111,6 +112,7 @@ def text_columns(columns: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(column for *_, column in sorted(ranked, key=lambda each: each[:2])))
 
 
+@lru_cache(maxsize=256)
 def _names_for(role: str, text: str) -> list[str]:
     parent, _, leaf = text.rpartition(".")
     stem = name_key(parent) or next((k for k in _KINDS if name_key(leaf).startswith(k)), "")
