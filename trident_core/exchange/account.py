@@ -33,6 +33,10 @@ class Heading(StrEnum):
 
 
 _TAKEN = frozenset({Heading.RECORDS, Heading.SHEETS, Heading.TOOL})
+# What could hide a post's words, and so is told even where nobody watches the import.
+UNREAD_WORDS = frozenset(
+    {Heading.PROSE, Heading.OTHER_SHEETS, Heading.OTHER_RECORDS, Heading.FILES}
+)
 
 
 @dataclass(frozen=True, slots=True)

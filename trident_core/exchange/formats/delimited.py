@@ -70,17 +70,12 @@ def _unguarded(cell: str) -> str:
 
 
 def _may_be_rows(lines: Sequence[str], separator: str, width: int) -> bool:
-    """Whether the lines of one quoted record would each do as a row, under like ids."""
-    filled = [line for line in lines if line.strip()]
-    starts = {re.sub(r"\d+", "0", line.partition(separator)[0]) for line in filled}
-    alike = separator == "\t" or (len(starts) == 1 and "0" in min(starts))
-    doubled = any('""' in line for line in filled)  # only a program that quotes does that
-    return (
-        width > 0
-        and alike
-        and not doubled
-        and all(line.count(separator) == width for line in filled)
-    )
+    """Whether several lines of one quoted record would each do as a row, under like ids."""
+    if not width or any('""' in line for line in lines):  # only a program that quotes does that
+        return False
+    whole = [line for line in lines if line.count(separator) == width]
+    starts = [re.sub(r"\d+", "0", line.partition(separator)[0]) for line in whole]
+    return len(whole) > 1 and (separator == "\t" or ("0" in starts[0] and starts[0] in starts[1:]))
 
 
 def _cells(
