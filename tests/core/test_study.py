@@ -382,8 +382,9 @@ def test_the_factors_interval_holds_with_rare_factors(size):
             gold, recall, shares * (1 - recall) / (1 - shares)
         )
         low, high = summarise(Tally(side(gold), side(given))).scores["factor_f1"].interval
-        covered.append(low <= truth <= high and high - low < 0.6)
-    assert np.mean(covered) >= 0.95
+        covered.append((low <= truth <= high, high - low))
+    held, width = np.mean(covered, 0)
+    assert held >= 0.95 and width < 4 / size**0.5
 
 
 def test_a_table_stays_text_in_latex_and_in_a_spreadsheet():

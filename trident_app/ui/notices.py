@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import count
 
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
@@ -40,7 +41,8 @@ class Notices(QWidget):
         super().__init__()
         self._column = column(spacing=4)
         self._notices: dict[str, _Notice] = {}
-        self._ranks: dict[str, int] = {}
+        self._ranks: dict[str, tuple[int, int]] = {}
+        self._count = count()
         self._more = label(role="muted")
         self.setLayout(column(self._column, self._more, spacing=2))
         self.hide()
@@ -60,7 +62,7 @@ class Notices(QWidget):
             self.clear(topic)
         if topic not in self._notices:
             self._notices[topic] = _Notice(topic, list(offered), sticky)
-            self._ranks[topic] = 0 if sticky else 2 if topic in _CALM else 1
+            self._ranks[topic] = 0 if sticky else 2 if topic in _CALM else 1, -next(self._count)
             self._arrange()
         notice = self._notices[topic]
         notice.choices = offered
@@ -77,7 +79,7 @@ class Notices(QWidget):
 
     def _arrange(self) -> None:
         """The most pressing few, and of equals the latest. The others wait their turn."""
-        order = sorted(list(self._notices)[::-1], key=self._ranks.__getitem__)
+        order = sorted(self._notices, key=self._ranks.__getitem__)
         for place, topic in enumerate(order):
             self._column.insertWidget(place, self._notices[topic])
             self._notices[topic].setVisible(place < MOST_SHOWN)

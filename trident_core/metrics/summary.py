@@ -135,23 +135,30 @@ def summarise(tally: Tally, codebook: Codebook = BUILT_IN, intervals: bool = Tru
     )
 
 
-def _score_intervals(resampled: Floats) -> list[tuple[float, float] | None]:
-    """A rare factor is missing from most small samples and scores 0 there, so plain resampling
-    sits far too low. As in an exact binomial interval, each factor is given about one more miss
-    for the lower end, and about one more hit for the upper.
+def one_disagreement(seen: Floats) -> Floats:
+    """A table of one post on which two sides differ, spread as chance would spread it."""
+    shares = seen.sum(0) + seen.sum(1) + 1
+    apart = np.outer(shares, shares) * (1 - np.eye(len(seen)))
+    return np.asarray(apart / apart.sum())
+
+
+def _score_intervals(total: Floats, resampled: Floats) -> list[tuple[float, float] | None]:
+    """Resampling cannot draw what a small sample lacks: a rare error, or a rare factor, which
+    then scores 0. So, as in an exact binomial interval, the lower end gets about one more miss in
+    each score and each factor, and the upper end about one more hit in each factor.
     """
     hits, gold, given = (each[:, len(Level) :] for each in class_counts(resampled))
     extra = np.random.default_rng(0).exponential(size=hits.shape)
+    miss = np.zeros_like(total)
+    miss[: len(Level) ** 2], miss[-2] = one_disagreement(confusion_of(total)).ravel(), 1
     plain, ends = scores_of(resampled), []
     for more_hits in (0, 1):
-        macro = (2 * (hits + more_hits * extra) / (gold + given + (1 + more_hits) * extra)).mean(1)
-        scores = plain.copy()
-        scores[:, 2] = np.where(np.isnan(plain[:, 2]), np.nan, macro)
+        scores = scores_of(resampled + (1 - more_hits) * extra[:, :1] * miss)
+        f1 = 2 * (hits + more_hits * extra) / (gold + given + (1 + more_hits) * extra)
+        scores[:, 2] = f1.mean(1)
         scores[:, 3] = scores[:, :3] @ WEIGHTS
-        ends.append(map(interval_of, scores.T))
-    # With no error to resample, a width of nothing would claim a certainty.
-    pairs = zip(*ends, strict=True)
-    return [(low[0], high[1]) if low and high and low[0] < high[1] else None for low, high in pairs]
+        ends.append(map(interval_of, np.where(np.isnan(plain), np.nan, scores).T))
+    return [(low[0], high[1]) if low and high else None for low, high in zip(*ends, strict=True)]
 
 
 def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
@@ -164,7 +171,7 @@ def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]
     rows = zip(
         SCORE_NAMES,
         scores_of(total),
-        _score_intervals(resampled),
+        _score_intervals(total, resampled),
         [*posts, len(tally.ids)],
         [*reasons, "it needs all three scores"],
         strict=True,

@@ -203,10 +203,8 @@ class Consensus:
         counts["Severe or urgent outvoted"] = [
             sum(map(self._lowered, self._cases, each)) for each in columns
         ]
-        title = (
-            f"Settled, of {counted(len(self._cases), 'post')}"
+        title = f"Settled, of {counted(len(self._cases), 'post')}"
         title += f". Rulings stay on {self.ruled:,} more" * bool(self.ruled)
-        )
         header = ["Layer", "Unanimous", "Majority", "Majority, or a single rater"]
         return Table(
             title, header, [[name, *(f"{n:,}" for n in row)] for name, row in counts.items()]
