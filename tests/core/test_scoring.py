@@ -192,11 +192,10 @@ def test_a_friend_in_danger_is_indicator_and_urgent(scorer):
     assert scorer.score(Post("", text)).labels.summary == "Indicator (now)"
 
 
-def test_sentence_vectors_put_like_sentences_together(scorer):
-    text = "My boss cut my shifts. I may lose my job soon. The cat sleeps on the sofa."
-    ranges, vectors = scorer.sentence_vectors(text)
-    distance = [((vectors[0] - other) ** 2).sum() for other in vectors[1:]]
-    assert len(ranges) == 3 and distance[0] < distance[1]
+def test_vectors_put_like_sentences_together(scorer):
+    texts = "My boss cut my shifts.", "I may lose my job soon.", "The cat sleeps on the sofa."
+    shifts, job, cat = map(scorer.vector, texts)
+    assert ((shifts - job) ** 2).sum() < ((shifts - cat) ** 2).sum()
 
 
 def test_score_on_a_gpu_that_agrees_writes_the_same_file(trident, tmp_path, monkeypatch):

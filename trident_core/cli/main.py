@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from trident_core import __version__
-from trident_core.cli import files, measuring, models, study, team
+from trident_core.cli import adapting, files, measuring, models, study, team
 from trident_core.cli.options import with_groups
 from trident_core.cli.output import say
 from trident_core.domain.errors import TridentError
@@ -29,6 +29,7 @@ for _command in (
     team.split,
     team.merge,
     team.report,
+    adapting.adapt,
     models.train,
     models.ablate,
     models.download,

@@ -1,12 +1,13 @@
 """From members' scores to an answer, in the paper's order. Scoring and evaluation share it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from trident_core.decision.evidence import choose_evidence
 from trident_core.decision.factors import pooled
+from trident_core.decision.heads import Features, Head, Layer
 from trident_core.decision.levels import Floats, blend, calibrated, cheapest_level, sigmoid
 from trident_core.decision.orientation import ORIENTATION, names_distress_over_identity
 from trident_core.decision.policy import Policy
@@ -16,6 +17,7 @@ from trident_core.domain.codebook import FACTORS, Level, Timing
 from trident_core.domain.labels import CAUTION, Labels, Prediction, Raise
 
 ROUTER = "router"
+_NOTHING = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class RawScores:
     word_scores: Callable[[str, Level], Sequence[Floats]]
     says_attempt: Callable[[], bool] | None = None
     timings: Mapping[str, Floats] = field(default_factory=dict)
+    vectors: tuple[Floats, Floats] = (_NOTHING, _NOTHING)  # as written, and neutral
 
 
 def _without(weights: Mapping[str, float], spared: Sequence[str]) -> dict[str, float]:
@@ -58,39 +61,67 @@ def blends(
     )
 
 
-def decide(text: str, readings: RawScores, policy: Policy) -> Prediction:
-    blended, blended_timing = blends(readings.levels, readings.timings, policy)
-    chances = calibrated(blended, policy.temperature, policy.level_bias)
-    level = cheapest_level(chances, policy)
-    raises = [Raise(CAUTION, level)] if level > chances.argmax() else []
+def features_of(text: str, scores: RawScores, policy: Policy) -> Features:
+    level, timing = blends(scores.levels, scores.timings, policy)
+    if timing is not None:
+        timing = calibrated(timing, policy.timing_temperature, policy.timing_bias)
+    logits = pooled(scores.factors, policy.pool)
+    if policy.orientation_needs_distress and not names_distress_over_identity(text):
+        logits = np.where(np.arange(len(FACTORS)) == ORIENTATION, -np.inf, logits)
+    levels = calibrated(level, policy.temperature, policy.level_bias)
+    return Features(levels, _NOTHING if timing is None else timing, logits, *scores.vectors)
+
+
+def choose(features: Features, policy: Policy, heads: Sequence[Head] = ()) -> Prediction:
+    """Every label but the evidence, before any rule. A site's heads correct the frozen model."""
+    chances, timing_chances = features.levels, features.timings
+    logits = dict(zip(FACTORS, features.factors, strict=True))
+    cuts = dict(zip(FACTORS, policy.thresholds, strict=True))
+    scales = {}
+    for head in heads:
+        match head.layer:
+            case Layer.LEVEL:
+                chances = head.chances(features, lambda each: cheapest_level(each, policy))
+            case Layer.TIMING:
+                timing_chances = head.chances(
+                    features, lambda each: choose_timing(each, Level.IDEATION, policy.urgent_from)
+                )
+            case Layer.FACTORS:
+                if logits.get(head.name) != -np.inf:  # ruled out
+                    logits[head.name], cuts[head.name] = head.logits(features)[0], head.cut
+            case Layer.SCALES:
+                scales[head.name] = head.values[head.logits(features).argmax()]
+
+    level, timing = cheapest_level(chances, policy), None
+    if timing_chances.size:
+        timing = choose_timing(timing_chances, level, policy.urgent_from)
+    factors = tuple(name for name, logit in logits.items() if logit >= cuts[name])
+    return Prediction(
+        Labels(level, None, factors, timing=timing, scales=scales),
+        tuple(chances.round(6).tolist()),
+        dict(zip(logits, sigmoid(np.array([*logits.values()])).round(4).tolist(), strict=True)),
+        (Raise(CAUTION, level),) if level > chances.argmax() else (),
+        timing_probabilities=tuple(timing_chances.round(6).tolist()),
+    )
+
+
+def decide(text: str, scores: RawScores, policy: Policy, heads: Sequence[Head] = ()) -> Prediction:
+    chosen = choose(features_of(text, scores, policy), policy, heads)
+    level, raises = chosen.labels.level, list(chosen.raises)
+    assert level is not None
 
     spans = []
     if level > Level.INDICATOR or not policy.empty_for_indicator:
         asked = max(level, Level.IDEATION)
-        panel = [each for name in policy.taggers for each in readings.word_scores(name, asked)]
+        panel = [each for name in policy.taggers for each in scores.word_scores(name, asked)]
         spans = choose_evidence(text, panel, policy)
 
     if level > Level.INDICATOR:
         raises += apply_rules(text, spans, level, policy.rules)
         level = raises[-1].level if raises else level
-        if level < Level.ATTEMPT and readings.says_attempt and readings.says_attempt():
+        if level < Level.ATTEMPT and scores.says_attempt and scores.says_attempt():
             level = Level.ATTEMPT
             raises.append(Raise(ROUTER, level))
 
-    logits = pooled(readings.factors, policy.pool)
-    if policy.orientation_needs_distress and not names_distress_over_identity(text):
-        logits = np.where(np.arange(len(FACTORS)) == ORIENTATION, -np.inf, logits)
-    cuts = zip(FACTORS, logits, policy.thresholds, strict=True)
-    factors = tuple(name for name, logit, cut in cuts if logit >= cut)
-
-    timing, timing_chances = None, np.empty(0)
-    if blended_timing is not None:
-        timing_chances = calibrated(blended_timing, policy.timing_temperature, policy.timing_bias)
-        timing = choose_timing(timing_chances, level, policy.urgent_from)
-    return Prediction(
-        Labels(level, tuple(spans), factors, timing=timing),
-        tuple(chances.round(6).tolist()),
-        dict(zip(FACTORS, sigmoid(logits).round(4).tolist(), strict=True)),
-        tuple(raises),
-        timing_probabilities=tuple(timing_chances.round(6).tolist()),
-    )
+    labels = replace(chosen.labels, level=level, evidence=tuple(spans))
+    return replace(chosen, labels=labels, raises=tuple(raises))

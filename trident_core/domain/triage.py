@@ -1,5 +1,6 @@
 """Why a post stands where it does in the queue, and which calm ones deserve a second look."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 from trident_core.domain.case import Case
@@ -24,12 +25,26 @@ class Sensitivity(StrEnum):
         return {"low": 0.3, "balanced": 0.12, "high": 0.05}[self]
 
 
+@dataclass(frozen=True)
+class SiteSensitivity:
+    """A threshold that caught this percentage of a site's own severe posts when it was set."""
+
+    threshold: float
+    catches: int
+
+    def __str__(self) -> str:
+        return f"to catch {self.catches}%"
+
+
+AnySensitivity = Sensitivity | SiteSensitivity
+
+
 def percent(chance: float) -> str:
     """Never 0% or 100%: the model is not that sure of anything."""
     return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
-def needs_second_look(prediction: Prediction, sensitivity: Sensitivity) -> bool:
+def needs_second_look(prediction: Prediction, sensitivity: AnySensitivity) -> bool:
     chances = prediction.probabilities
     if prediction.labels.level != Level.INDICATOR or not chances:
         return False
@@ -58,7 +73,7 @@ def _suggestion(prediction: Prediction, level: Level) -> str:
     return f"The model suggests {level.label}."
 
 
-def explain(prediction: Prediction | None, sensitivity: Sensitivity, quote: bool = True) -> str:
+def explain(prediction: Prediction | None, sensitivity: AnySensitivity, quote: bool = True) -> str:
     """In words, where the model's answer alone puts a post."""
     if prediction is None:
         return "Not scored yet. You can read and decide without the model."
@@ -87,7 +102,7 @@ def explain(prediction: Prediction | None, sensitivity: Sensitivity, quote: bool
     return " ".join(parts)
 
 
-def explain_case(case: Case, sensitivity: Sensitivity, quote: bool = True) -> str:
+def explain_case(case: Case, sensitivity: AnySensitivity, quote: bool = True) -> str:
     """A person's level and timing count in place of the model's, and a draft can only lift."""
     decided, shown, parts = case.standing.labels, case.labels, []
     if not decided.assessed and not case.raised.assessed:

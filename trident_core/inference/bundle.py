@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_core import to_json
 
+from trident_core.decision.heads import Head
 from trident_core.decision.policy import Policy
 from trident_core.decision.rules import RULES
 from trident_core.domain.assets import asset_path
-from trident_core.domain.codebook import BUILT_IN, FACTORS, Codebook
+from trident_core.domain.codebook import BUILT_IN, FACTORS, Codebook, Entry
 from trident_core.domain.errors import BundleError
+from trident_core.domain.site_codebook import next_version, with_entry
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -61,7 +64,22 @@ class Measured(BaseModel):
     by_source: dict[str, dict[str, Any]] = {}
 
 
+class Adaptation(BaseModel, frozen=True):
+    """What a site's labels added to the bundle with the id `base`. It holds no post's text.
+
+    `entries` are the site's own factors and scales. `factor_f1` is None where it is unproven.
+    """
+
+    base: str
+    heads: tuple[Head, ...] = ()
+    entries: tuple[Entry, ...] = ()
+    factor_f1: dict[str, float | None] = {}
+    card: str = Field(default="", repr=False)
+
+
 class Manifest(BaseModel):
+    """With `shipped_weights`, the members' files are those of the bundle that ships."""
+
     format_version: int = FORMAT_VERSION
     name: str
     codebook: str = BUILT_IN.fingerprint
@@ -71,6 +89,13 @@ class Manifest(BaseModel):
     hashes: dict[FileName, str]
     provenance: dict[str, Any] = {}
     measured: Measured = Measured()
+    adaptation: Adaptation | None = None
+    shipped_weights: bool = False
+
+    @property
+    def encoder(self) -> str | None:
+        """The member that gives vectors."""
+        return next((m.name for m in self.members if m.vector_layer is not None), None)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -83,6 +108,8 @@ class Manifest(BaseModel):
             raise ValueError("a member's file has no hash")
         if set(policy.rules) - set(RULES):
             raise ValueError("the policy names an unknown rule")
+        if self.adaptation and self.encoder is None:
+            raise ValueError("a site's heads need a member that gives vectors")
         return self
 
 
@@ -99,6 +126,14 @@ class Bundle:
     @cached_property
     def id(self) -> str:
         """Changes whenever answers could, so that old predictions are kept apart."""
+        if not self.heads:
+            return self.base_id
+        digest = hashlib.sha256(to_json(self.heads)).hexdigest()
+        return f"{self.base_id}-site-{digest[:8]}"
+
+    @cached_property
+    def base_id(self) -> str:
+        """The id without a site's heads, under which posts' features are kept."""
         decisive = self.manifest.model_dump(
             mode="json",
             include={"members", "policy", "neutral_identity", "hashes"},
@@ -108,18 +143,48 @@ class Bundle:
         return f"{self.manifest.name}-{digest[:8]}"
 
     @property
+    def weights_folder(self) -> Path:
+        return asset_path("model") if self.manifest.shipped_weights else self.folder
+
+    @property
+    def adaptation(self) -> Adaptation:
+        return self.manifest.adaptation or Adaptation(base=self.base_id)
+
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        return self.adaptation.heads
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        """The built-in one, with the site's factors and scales that this model gives."""
+        codebook = BUILT_IN
+        for entry in self.adaptation.entries:
+            codebook = with_entry(codebook, "scales" if entry.values else "factors", entry)
+        return next_version(BUILT_IN, codebook)
+
+    def adapted(self, adaptation: Adaptation) -> "Bundle":
+        return Bundle(self.folder, self.manifest.model_copy(update={"adaptation": adaptation}))
+
+    @property
     def less_reliable_factors(self) -> frozenset[str]:
-        measured = self.manifest.measured.factor_f1
+        measured = self.manifest.measured.factor_f1 | self.adaptation.factor_f1
         return frozenset(name for name, f1 in measured.items() if (f1 or 0) < RELIABLE_F1)
 
     def card(self) -> str:
+        if self.adaptation.card:
+            return self.adaptation.card
         path = self.folder / CARD
         return path.read_text("utf-8", "replace") if path.is_file() else "This model has no card."
 
     def verify(self) -> None:
         for name, expected in self.manifest.hashes.items():
-            path = self.folder / name
+            path = self.weights_folder / name
             if not path.is_file() or file_hash(path) != expected:
+                if self.manifest.shipped_weights:
+                    raise BundleError(
+                        f"The model in {self.folder} was adapted from {self.base_id}, which is "
+                        "not the model in this install. Adapt it again."
+                    )
                 fault = "does not match its hash" if path.is_file() else "is missing"
                 raise BundleError(f"The model in {self.folder} is damaged: {name} {fault}.")
 

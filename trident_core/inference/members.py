@@ -10,6 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from trident_core.decision.evidence import words_of
+from trident_core.decision.heads import post_vector
 from trident_core.decision.levels import Floats, most_severe, sigmoid, softmax
 from trident_core.domain.codebook import BUILT_IN, Level
 from trident_core.domain.text import Range, sentences
@@ -78,6 +79,14 @@ class MemberView:
         """From the member's first model: those of different seeds cannot be averaged."""
         windows, models = self._plain
         return self._mean_over(_stitch(windows, models[0], "vectors"), self.sentences, empty=0.0)
+
+    @_once
+    def sentence_rows(self) -> Floats:
+        """Each sentence's vector, then its log-odds of the factors: what a site's heads read."""
+        return np.hstack([self.sentence_vectors(), self._by_sentence])
+
+    def vector(self) -> Floats:
+        return post_vector(self.sentence_rows, self.sentences)
 
     def factors(self) -> Floats:
         if self._kind == "three_head":

@@ -3,18 +3,18 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from trident_core.decision.answer import RawScores, decide, spared_members
+from trident_core.decision.answer import RawScores, decide, features_of, spared_members
+from trident_core.decision.heads import Features
 from trident_core.decision.levels import Floats
 from trident_core.domain.codebook import FACTOR_INDEX, Level
-from trident_core.domain.errors import BundleError
 from trident_core.domain.labels import FAILURE, Prediction, Span
 from trident_core.domain.posts import Post, Record
 from trident_core.domain.text import Range
@@ -24,6 +24,7 @@ from trident_core.inference.screening import why_partly_unread, why_unreadable
 from trident_core.inference.views import PostViews
 
 MAX_THREADS = 8
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,20 @@ def final_check(post: Post, prediction: Prediction) -> Prediction:
     return prediction
 
 
+def _in_threads(
+    work: Callable[[Post], T], posts: Iterable[Post], threads: int | None = None
+) -> Iterator[T]:
+    threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
+    waiting: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for post in posts:
+            waiting.append(pool.submit(work, post))
+            if len(waiting) > 8 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
 class Scorer:
     """Safe to call from several threads."""
 
@@ -54,49 +69,48 @@ class Scorer:
     ) -> None:
         bundle.verify()
         self.id = model_id(bundle, router.name if router else None)
+        self.base_id = bundle.base_id
         self._policy = bundle.manifest.policy
         self._neutral_identity = bundle.manifest.neutral_identity
+        self._heads = bundle.heads
+        self._encoder = bundle.manifest.encoder
         self._members = {
-            spec.name: Member(spec, bundle.folder, gpu) for spec in bundle.manifest.members
+            spec.name: Member(spec, bundle.weights_folder, gpu) for spec in bundle.manifest.members
         }
         self._router = router
 
     def score(self, post: Post) -> Prediction:
         """Never raises for a post's sake: one that cannot be scored gets the reason."""
+        return self.score_with_features(post)[0]
+
+    def score_with_features(self, post: Post) -> tuple[Prediction, Features | None]:
+        """The answer, and what a site's heads can learn from, if the model gives vectors."""
         try:
             if reason := why_unreadable(post.text):
-                return Prediction(error=reason)
-            return final_check(post, self._score(post))
+                return Prediction(error=reason), None
+            return self._score(post)
         except Exception as error:
             # An error's own words may quote the post.
             log.error("Scoring a post failed with %s", type(error).__name__)
-            return Prediction(error=f"{FAILURE} ({type(error).__name__}).")
+            return Prediction(error=f"{FAILURE} ({type(error).__name__})."), None
 
     def score_all(self, posts: Iterable[Post], threads: int | None = None) -> Iterator[Record]:
         """Streams answers in the order of the posts."""
-        threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
 
         def scored(post: Post) -> Record:
             return Record(post, prediction=self.score(post), model=self.id)
 
-        waiting: deque[Future[Record]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for post in posts:
-                waiting.append(pool.submit(scored, post))
-                if len(waiting) > 8 * threads:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+        return _in_threads(scored, posts, threads)
 
-    def sentence_vectors(self, text: str) -> tuple[list[Range], Floats]:
-        """A post's sentences, and a vector for each, for heads that a site fits itself."""
-        for member in self._members.values():
-            if member.spec.vector_layer is not None:
-                reading = MemberView(member, text)
-                return reading.sentences, reading.sentence_vectors()
-        raise BundleError("This model gives no sentence vectors.")
+    def features_of_all(self, posts: Iterable[Post]) -> Iterator[Features | None]:
+        return _in_threads(lambda post: self.score_with_features(post)[1], posts)
 
-    def _readings(self, post: Post, views: PostViews) -> RawScores:
+    def vector(self, text: str) -> Floats:
+        """Of a definition or an example, which needs no answer."""
+        assert self._encoder
+        return MemberView(self._members[self._encoder], text).vector()
+
+    def _raw_scores(self, post: Post, views: PostViews) -> RawScores:
         policy, router = self._policy, self._router
 
         def scores(spared: tuple[str, ...]) -> tuple[dict[str, Floats], dict[str, Floats]]:
@@ -112,20 +126,35 @@ class Scorer:
             np.isfinite(s).all() for each in (levels, timings, factors) for s in each.values()
         ):
             raise FloatingPointError  # the maximum of NaNs would read as Indicator
-        return RawScores(
+        raw = RawScores(
             levels,
             factors,
             lambda name, level: views.as_written(name).word_scores(level),
             (lambda: router(post.text)) if router else None,
             timings,
         )
+        if self._encoder is None:
+            return raw
+        written, neutral = views.as_written(self._encoder), views.neutral(self._encoder)
+        return replace(raw, vectors=(written.vector(), neutral.vector()))
 
-    def _score(self, post: Post) -> Prediction:
+    def _score(self, post: Post) -> tuple[Prediction, Features | None]:
         views = PostViews(self._members, post, self._neutral_identity)
-        prediction = decide(post.text, self._readings(post, views), self._policy)
-        pointer = views.as_written(next(iter(self._policy.pool)))
+        scores = self._raw_scores(post, views)
+        prediction = decide(post.text, scores, self._policy, self._heads)
         shown = {
-            name: (Span.of(post.text, *pointer.factor_sentence(FACTOR_INDEX[name])),)
+            name: (Span.of(post.text, *self._sentence_for(name, views)),)
             for name in prediction.labels.factors or ()
         }
-        return replace(prediction, labels=replace(prediction.labels, factor_evidence=shown))
+        labels = replace(prediction.labels, factor_evidence=shown)
+        features = features_of(post.text, scores, self._policy) if self._encoder else None
+        return final_check(post, replace(prediction, labels=labels)), features
+
+    def _sentence_for(self, factor: str, views: PostViews) -> Range:
+        if factor in FACTOR_INDEX:
+            pointer = views.as_written(next(iter(self._policy.pool)))
+            return pointer.factor_sentence(FACTOR_INDEX[factor])
+        assert self._encoder
+        view = views.as_written(self._encoder)
+        head = next(each for each in self._heads if each.name == factor)
+        return head.best_sentence(view.sentence_rows, view.sentences)

@@ -12,7 +12,8 @@ from sqlalchemy import Connection, insert, select
 from trident_core.domain.codebook import BUILT_IN, Codebook
 from trident_core.domain.errors import InputError
 from trident_core.domain.followups import Deadlines
-from trident_core.domain.triage import Sensitivity
+from trident_core.domain.triage import AnySensitivity, Sensitivity
+from trident_core.inference.bundle import Adaptation
 from trident_core.project.storage.schema import settings as table
 
 MAX_WATCH_PHRASES = 200
@@ -62,7 +63,9 @@ class Settings(BaseModel):
     secret: str = Field(default_factory=lambda: secrets.token_hex(32), repr=False)
     codebook: Codebook = BUILT_IN
     model: str | None = None
-    sensitivity: Sensitivity = Sensitivity.BALANCED
+    stand_ins: tuple[str, ...] = ()  # models whose answers show until `model` has given its own
+    adaptations: tuple[Adaptation, ...] = ()  # the last is in use
+    sensitivity: AnySensitivity = Sensitivity.BALANCED
     protocol: str = ""
     contacts: str = ""
     use: Use = Use.BOTH

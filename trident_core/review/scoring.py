@@ -9,12 +9,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from trident_core.decision.heads import Features
 from trident_core.domain.errors import TridentError
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Post
 from trident_core.faults import describe
 from trident_core.inference.scorer import Scorer
 from trident_core.project.store import Project
+from trident_core.project.vectors import save_features
 from trident_core.review.arrays import WAITING
 from trident_core.review.events import Event
 from trident_core.review.queue import QueueIndex
@@ -31,7 +33,8 @@ class _Worker(threading.Thread):
         super().__init__(name="scoring", daemon=True)
         self._load = load
         self.todo: deque[tuple[int, Post]] = deque()
-        self.done: deque[tuple[int, Prediction]] = deque()
+        self.done: deque[tuple[int, Prediction, Features | None]] = deque()
+        self.base_id = ""
         self.fault: str | None = None
         self.stopping = threading.Event()
 
@@ -41,10 +44,11 @@ class _Worker(threading.Thread):
         except Exception as error:
             self.fault = describe(error)
             return
+        self.base_id = scorer.base_id
         while not self.stopping.wait(0 if self.todo else 0.02):
             if self.todo:
                 key, post = self.todo.popleft()
-                self.done.append((key, scorer.score(post)))
+                self.done.append((key, *scorer.score_with_features(post)))
 
 
 class Scoring:
@@ -132,7 +136,7 @@ class Scoring:
         try:
             if worker.fault:
                 raise TridentError(worker.fault)
-            wanted = any(key == self._first for key, _ in list(worker.done))
+            wanted = any(key == self._first for key, *_ in list(worker.done))
             if worker.done and (wanted or self._ticks % SAVE_EVERY_TICKS == 0):
                 self._save(worker)
             if self._worker and len(worker.todo) < POSTS_AHEAD // 2:
@@ -156,9 +160,11 @@ class Scoring:
         return keys[:most]
 
     def _save(self, worker: _Worker) -> None:
-        results = dict(worker.done.popleft() for _ in range(len(worker.done)))
+        done = [worker.done.popleft() for _ in range(len(worker.done))]
+        results = {key: prediction for key, prediction, _ in done}
         assert self._index.model is not None
         self._project.save_predictions(self._index.model, results)
+        save_features(self._project, worker.base_id, {key: f for key, _, f in done if f})
         for key, prediction in results.items():
             self._index.note_prediction(key, prediction)
         self._failures.update(key for key, prediction in results.items() if prediction.failed)

@@ -2,7 +2,18 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 FORMAT_VERSION = 2
 metadata = MetaData()
@@ -179,6 +190,17 @@ shown = Table("shown", metadata, _post(primary_key=True), Column("person", Text,
 
 # Posts that a model of the site's own learnt from. An empty model: exported as gold.
 taught = Table("taught", metadata, _post(primary_key=True), Column("model", Text, primary_key=True))
+
+# What a site's heads are fitted on: see `project.vectors`.
+vectors = Table(
+    "vectors",
+    metadata,
+    _post(primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("labelled", Boolean, nullable=False),
+    *(Column(name, LargeBinary, nullable=False) for name in ("scores", "written", "neutral")),
+    Index("ix_vectors_labelled", "labelled", "post"),
+)
 
 # Saved sets and rounds. In a round, a post has a role.
 groups = Table(

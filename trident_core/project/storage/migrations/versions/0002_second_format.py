@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, Row, Text, text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, LargeBinary, Row, Text, text
 
 revision = "2"
 down_revision = "1"
@@ -205,6 +205,14 @@ def upgrade() -> None:
         *(Column(name, Text, nullable=False) for name in ("form", "reviewer", "content")),
     )
     _create_study_tables()
+    op.create_table(
+        "vectors",
+        _post(primary_key=True),
+        *_required(Text, "model"),
+        *_required(Boolean, "labelled"),
+        *_required(LargeBinary, "scores", "written", "neutral"),
+    )
+    op.create_index("ix_vectors_labelled", "vectors", ["labelled", "post"])
     numbers = "model post level timing higher severity presence soonness failed textless factors"
     op.create_index("ix_predictions_queue", "predictions", numbers.split())
     op.create_index("ix_annotations_source", "annotations", ["source", "status", "time"])
