@@ -1,4 +1,4 @@
-"""Time to the Compare summary: python benchmarks/comparison.py LABELLED_FILE
+"""Time to Study's scores: python benchmarks/comparison.py LABELLED_FILE
 
 The file is both gold and a rater in an encrypted project. The longest gap between the window's
 own timer ticks shows whether it stayed live.

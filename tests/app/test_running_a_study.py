@@ -79,6 +79,7 @@ def merge_all(app, folder, round_name):
 
 def open_study(app, path):
     app.do(lambda: app.window.open_path(path), fill(passphrase=PASSPHRASE), accept)
+    app.wait_for_scores()
     return app.compare()
 
 

@@ -72,7 +72,7 @@ class Alerts(QObject):
     def _start_afresh(self) -> None:
         self._shown.clear()
         self._overdue, self._unattended_told = 0, False
-        self.check_soon()
+        self.check() if self._session.blind else self.check_soon()
 
     def _tell(
         self, topic: str, text: str, choices: dict[str, Callable[[], object]], sticky: bool = False

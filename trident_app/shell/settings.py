@@ -64,7 +64,7 @@ class SettingsDialog(Dialog):
         self.add(
             label(
                 "Another model scores every post again; earlier answers stay, for "
-                f"Compare. {router}",
+                f"Study. {router}",
                 "muted",
                 wrap=True,
             )

@@ -14,6 +14,7 @@ from trident_core.batch.runners import Runner
 from trident_core.decision.policy import Policy
 from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError, TridentError
+from trident_core.domain.fingerprints import write_fingerprints
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Record, now
 from trident_core.exchange.inputs import Input
@@ -73,6 +74,9 @@ def train(
     manifest.measured = measure(split.test, scored, recipe.data)
     (draft.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     (draft.folder / CARD).write_text(model_card(manifest, recipe), "utf-8")
+    fitted_on = (record.post for record in (*split.train, *split.development))
+    if public := [post.text for post in fitted_on if post.data_set in recipe.data.public]:
+        write_fingerprints(draft.folder, public)
     files = {side: f"{side}.scores.json" for side in scores}
     for side, name in files.items():
         save_scores(plan.work / name, scores[side])

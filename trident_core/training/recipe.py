@@ -29,6 +29,7 @@ class DataRecipe(Section):
     max_words: int | None = Field(default=None, ge=5)
     mix: dict[str, Annotated[float, Field(ge=0)]] = {}
     invented: Paths = ()
+    public: tuple[str, ...] = ()  # the sources whose posts the bundle may hold fingerprints of
     description: str = "Labelled posts supplied by whoever trained this bundle."
 
     def weight_of(self, source: str) -> float:
