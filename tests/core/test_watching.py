@@ -43,6 +43,12 @@ def test_a_file_waits_until_it_has_stopped_changing(folder):
     assert folder.texts == ["I will be fine"]
 
 
+def test_prose_that_a_watched_file_left_unread_is_told(folder):
+    folder.write("night.csv", "text,later\nRain.,I want it all to end")
+    folder.wait()
+    assert [line.split(": ")[-1] for line in folder.watch.left_unread] == ["later."]
+
+
 def test_a_file_is_taken_once_even_after_reopening(folder):
     folder.write("night.csv", "id,text\n1,words")
     assert (folder.wait(), folder.wait()) == (["night.csv"], [])

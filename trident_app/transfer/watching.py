@@ -101,6 +101,9 @@ class ImportingWatcher(Watcher):
 
     def _show(self) -> None:
         watch = self.watch
+        if watch and watch.left_unread:
+            self._notices.post("unread", one_line(" ".join(watch.left_unread), 500))
+            watch.left_unread = []
         if watch and watch.folder_fault:
             self._notices.post(
                 "watch", f"{watch.folder_fault} No new posts are coming in.", sticky=True

@@ -14,6 +14,7 @@ from sqlalchemy import insert, select
 
 from trident_core.domain.errors import CancelledError, InputError
 from trident_core.domain.files import PROJECT_EXTENSION
+from trident_core.exchange.account import UNREAD_WORDS
 from trident_core.exchange.choices import choices_from_json, choices_to_json
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.preview import preview
@@ -82,6 +83,7 @@ class FolderWatch:
         self.folder = folder
         self.faults: dict[Arrival, str] = {}
         self.folder_fault = ""
+        self.left_unread: list[str] = []  # of files that came in, until a person has been told
         self._clock = clock
         self._first_seen: dict[Arrival, float] = {}
         self._done: set[Arrival] = set()
@@ -131,7 +133,8 @@ class FolderWatch:
                 raise InputError(f"{arrival.path.name} is a folder, and only files are taken.")
             given = with_remembered_choices(project, Input.of_file(arrival.path))
             _check_authors(project, given)
-            import_posts(project, given, by, new_versions=True, progress=stop_if_changed)
+            report = import_posts(project, given, by, new_versions=True, progress=stop_if_changed)
+            self.left_unread += (f"{given.name}: {n}" for n in report.account.under(UNREAD_WORDS))
             self.mark_done(project, arrival)
         except CancelledError:
             pass
