@@ -118,5 +118,5 @@ def _fault_of(job: Submitted) -> str | None:
         # result() would wait for sacct first. This waits only for a slow shared disk.
         outcome, message = job._get_outcome_and_result()
     except UncompletedJobError:
-        return f"job {job.job_id} was killed: cancelled, or out of memory."
+        return f"job {job.job_id} was killed: cancelled, or out of memory or time."
     return message if outcome == "success" else f"job {job.job_id} failed."

@@ -65,10 +65,15 @@ def _encryption() -> str:
 
 
 def _extras() -> str:
-    extras = {"training": "onnx", "routing": "bitsandbytes"}
-    return ", ".join(
-        f"{name} {'' if find_spec(needs) else 'not '}installed" for name, needs in extras.items()
-    )
+    from trident_core.inference.runtime import gpu_provider
+    from trident_core.routing import router_available
+
+    extras = {
+        "training": all(map(find_spec, ("torch", "onnx", "sentencepiece"))),
+        "routing": router_available(),
+        "GPU scoring": gpu_provider(),
+    }
+    return ", ".join(f"{name} {'' if found else 'not '}installed" for name, found in extras.items())
 
 
 def run_checks(model: Path | None) -> Iterator[tuple[str, bool, str]]:

@@ -102,12 +102,10 @@ def describe_time(
             f"about {to_train:,.0f} min to train and {to_score:,.0f} to score"
             + (" (not available here; base size assumed)" if encoder.why_absent else "")
         )
-    lines += [
+    return [
+        *lines,
         f"Training will take about {training:,.0f} minutes on this machine's "
         f"{'GPU' if cuda else 'processor'}.",
         f"Calibration, which scores the held-out posts, will take about {calibration:,.0f} minutes "
         f"on its {'GPU' if gpu_provider() else 'processor'}.",
     ]
-    if cuda and not gpu_provider():
-        lines.append("For it to use the GPU, install onnxruntime-gpu in place of onnxruntime.")
-    return lines

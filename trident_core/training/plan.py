@@ -47,7 +47,7 @@ def make_plan(recipe: Recipe, data: Sequence[Input], work: Path, runner: Runner,
     scoring = plan_scoring(recipe, split, jobs)
 
     encoders = inspect_encoders(recipe.members)
-    needs = needs_of(jobs, encoders)
+    needs = needs_of(jobs, encoders, runner)
     room, shortages = check_room(needs, work, runner)
     lines += [*describe_time(jobs, scoring, encoders), *room]
     if recipe.decision.router:

@@ -12,6 +12,7 @@ import torch
 from trident_core.batch.runners import MOST_WORKERS, Runner
 from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError
+from trident_core.inference.runtime import gpu_provider
 from trident_core.routing.sizes import (
     GIGABYTE,
     in_gigabytes,
@@ -39,13 +40,14 @@ class Needs:
     disk: int
     bundle: int
     fitting: int
-    exporting: int
+    training: int  # main memory, which on a GPU only the export fills
     scoring: int
 
-    @property
-    def training(self) -> int:
-        """Main memory for a training job, which fits on the GPU if there is one."""
-        return self.exporting if torch.cuda.is_available() else max(self.exporting, self.fitting)
+
+def uses_gpu(runner: Runner) -> bool:
+    if runner.slurm is None:
+        return torch.cuda.is_available()
+    return "gpu" in str(runner.slurm.get("gres")) or any("gpu" in name for name in runner.slurm)
 
 
 def _fitting_memory(member: Fitting, encoder: Encoder) -> int:
@@ -56,7 +58,7 @@ def _fitting_memory(member: Fitting, encoder: Encoder) -> int:
     return _TRAINING * encoder.weights_in(member) + tokens * layers * by_token
 
 
-def needs_of(jobs: Sequence[Job], encoders: Mapping[str, Encoder]) -> Needs:
+def needs_of(jobs: Sequence[Job], encoders: Mapping[str, Encoder], runner: Runner) -> Needs:
     def weights(job: Job) -> int:
         return encoders[job.member.encoder].weights_in(job.member)
 
@@ -71,7 +73,7 @@ def needs_of(jobs: Sequence[Job], encoders: Mapping[str, Encoder]) -> Needs:
         disk=int(kept + bundle + 2 * _CHECKPOINT * largest),
         bundle=bundle,
         fitting=LIBRARY_MEMORY + fitting,
-        exporting=LIBRARY_MEMORY + _EXPORTING * largest,
+        training=LIBRARY_MEMORY + max(_EXPORTING * largest, 0 if uses_gpu(runner) else fitting),
         scoring=2 * LIBRARY_MEMORY + int(_LOADED * member),
     )
 
@@ -87,17 +89,18 @@ def check_room(needs: Needs, work: Path, runner: Runner) -> tuple[list[str], lis
     if runner.slurm is None:
         memory = max(needs.training, needs.scoring)
         wants.append(("memory for one job", memory, psutil.virtual_memory().total))
-        if torch.cuda.is_available():
-            total = torch.cuda.get_device_properties(0).total_memory
-            lines.append(
-                f"A job needs at most about {in_gigabytes(needs.fitting)} of GPU memory, and there "
-                f"is {in_gigabytes(total)}. A lower batch_tokens needs less."
-            )
     else:
         lines.append(
             f"Each Slurm job will ask for memory: {in_gigabytes(needs.training)} to train and "
             f"{in_gigabytes(needs.scoring)} to score."
         )
+    if uses_gpu(runner):
+        lines.append(
+            f"A job needs at most about {in_gigabytes(needs.fitting)} of GPU memory, and less with "
+            "a lower batch_tokens."
+        )
+        if not gpu_provider():
+            lines.append("To calibrate on the GPU, install onnxruntime-gpu in onnxruntime's place.")
     shortages = []
     for what, needed, there in wants:
         line = f"It needs about {in_gigabytes(needed)} of {what}, and has {in_gigabytes(there)}."
@@ -111,7 +114,7 @@ def fitted_runner(runner: Runner, memory: int) -> Runner:
     """Unless the user chose, one local job at a time on a GPU, or as many as the memory holds."""
     if runner.workers or runner.slurm is not None:
         return runner
-    most = 1 if torch.cuda.is_available() else min(os.cpu_count() or 1, MOST_WORKERS)
+    most = 1 if uses_gpu(runner) else min(os.cpu_count() or 1, MOST_WORKERS)
     return replace(runner, workers=max(1, min(most, psutil.virtual_memory().available // memory)))
 
 
