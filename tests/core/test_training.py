@@ -5,9 +5,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 import torch
+from huggingface_hub.errors import GatedRepoError
 from safetensors.torch import load_file
 from tokenizers import Tokenizer, models
 from transformers import DebertaV2Config, DebertaV2Model, Qwen2Config
@@ -428,6 +430,16 @@ def test_the_plan_refuses_a_tokenizer_without_its_vocabulary(folder, tmp_path, t
         "train", tmp_path / "recipe.toml", "--data", folder / "data.jsonl", "--plan"
     )
     assert status == 1 and "The tokenizer of" in message
+
+
+def test_the_plan_says_what_to_do_about_a_gated_encoder(folder, tmp_path, trident, monkeypatch):
+    def refuse(*_, **__):
+        raise GatedRepoError("401", response=Mock(headers={}))
+
+    monkeypatch.setattr("transformers.utils.hub.hf_hub_download", refuse)
+    (tmp_path / "recipe.toml").write_text(RECIPE.format(encoder="a/b", router=folder / "router"))
+    said = trident("train", tmp_path / "recipe.toml", "--data", folder / "data.jsonl", "--plan")[1]
+    assert "could not start on this machine. a/b is gated" in said
 
 
 @pytest.mark.parametrize(("cost", "short"), [("_FLOAT", "of disk"), ("_EXPORTING", "of memory")])

@@ -4,7 +4,9 @@ from typing import Any
 
 import psutil
 import torch
-from transformers import AutoModelForCausalLM
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM
+
+from trident_core.domain.errors import InputError
 
 GIGABYTE = 10**9
 # Four bits, and a 32-bit scale for each block of 64.
@@ -27,6 +29,8 @@ def count_weights(auto_class: Any, config: Any) -> tuple[int, int]:
 
 def router_needs(config: Any) -> tuple[int, int]:
     """A router's bytes on disk, in 16 bits, and in memory, where its tables stay unquantised."""
+    if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+        raise InputError(f"{config.name_or_path} is not a language model that can be a router.")
     tables, others = count_weights(AutoModelForCausalLM, config)
     loaded = tables * (2 if torch.cuda.is_available() else 4) + others * _BYTES_IN_4_BITS
     return 2 * (tables + others), int(_WORKING_ROOM * loaded)

@@ -123,9 +123,9 @@ def describe_router(name: str, runner: Runner) -> str:
     without = "The bundle does not need it; only the ablation's routing row does."
     try:
         config = load_config(name)
+        disk, memory = map(in_gigabytes, router_needs(config))
     except InputError as error:
         return f"The router {error} {without}"
     if runner.slurm is None and (why := why_router_does_not_fit(name, config)):
         return f"{why} {without}"
-    disk, memory = map(in_gigabytes, router_needs(config))
     return f"The router {name} takes about {disk} in the model cache, and {memory} when loaded."
