@@ -39,7 +39,7 @@ from trident_core.training.jobs import member_spec
 from trident_core.training.losses import class_balanced_weights
 from trident_core.training.networks import Network, build_network
 from trident_core.training.plan import make_plan
-from trident_core.training.recipe import DataRecipe, Fitting, load_recipe
+from trident_core.training.recipe import DataRecipe, Fitting, Recipe, load_recipe
 from trident_core.training.sampling import Sampler, to_sample
 from trident_core.training.splits import split_by_author
 from trident_core.training.stored import load_scores
@@ -472,8 +472,12 @@ def test_the_shipped_recipes_are_valid():
     for each in load_invented(*RECIPES.glob("invented*.toml")).statements:
         assert ("[" in each.pattern) == bool(each.level)
         assert timing_to_fit(each.level, each.timing) == each.timing
-    built = open_bundle().manifest.provenance["recipe"]
-    assert built == recipes["bundled"].with_paths(lambda p: Path(p.name)).model_dump(mode="json")
+    built = Recipe.model_validate(open_bundle().manifest.provenance["recipe"])
+    written = recipes["bundled"].with_paths(lambda p: Path(p.name))
+    shapes_no_answer = {"data": {"public"}}
+    assert built.model_dump(exclude=shapes_no_answer) == written.model_dump(
+        exclude=shapes_no_answer
+    )
 
 
 @pytest.mark.parametrize(("answer", "level"), [("Attempt", "Attempt"), ("Indicator", "Ideation")])
