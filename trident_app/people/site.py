@@ -6,14 +6,18 @@ from functools import partial
 from PySide6.QtWidgets import QFormLayout, QPlainTextEdit, QSpinBox, QTabWidget, QWidget
 
 from trident_app.shell.session import WindowSession
-from trident_app.ui.controls import Choice, TextTable, frame, label
+from trident_app.ui.controls import Choice, TextTable, frame, label, row
 from trident_app.ui.form import Content, FormDialog
 from trident_app.ui.wording import USES
-from trident_core.domain.triage import Sensitivity
+from trident_core.adapting.second_look import SecondLook
+from trident_core.domain.errors import InputError
+from trident_core.domain.triage import AnySensitivity, Sensitivity, SiteSensitivity
 from trident_core.project import audit
 from trident_core.project.settings import Use, watch_phrases_in
 from trident_core.project.unfinished import Form
 
+_OWN = "own"
+USUAL_CATCH = 95
 _DEADLINES = {
     "urgent": "Urgent, or escalated",
     "severe": "Severe, or a second opinion",
@@ -52,7 +56,15 @@ class SiteDialog(FormDialog):
         settings = session.project.settings
         self._session = session
         self.use = Choice("The project serves", USES.items())
-        options = [(f"{s.capitalize()}: from a {s.threshold:.0%} chance", s) for s in Sensitivity]
+        options: list[tuple[str, str]] = [
+            (f"{s.capitalize()}: from a {s.threshold:.0%} chance", s) for s in Sensitivity
+        ]
+        self._second_look = SecondLook(session.index)
+        self.catches = QSpinBox(minimum=50, maximum=100, suffix="%")
+        self.catches.setAccessibleName("Share of your severe posts to catch")
+        self.workload = label(wrap=True)
+        self._saved = settings.sensitivity
+        options.append(("Catch a share of your own severe posts", _OWN))
         self.sensitivity, self.measured = Choice("Sensitivity", options), _measured(session)
         self.deadlines = {
             name: QSpinBox(minimum=1, maximum=9_999, suffix=" h") for name in _DEADLINES
@@ -71,9 +83,12 @@ class SiteDialog(FormDialog):
         self.add_form({"The project serves": self.use})
         self.add(self.pages)
 
+        own = self._saved if isinstance(self._saved, SiteSensitivity) else None
         self.restore(
-            settings.model_dump(mode="json", include={"use", "sensitivity", *_TEXTS})
+            settings.model_dump(mode="json", include={"use", *_TEXTS})
             | {
+                "sensitivity": _OWN if own else self._saved,
+                "catches": own.catches if own else USUAL_CATCH,
                 "deadlines": asdict(settings.deadlines),
                 "watch_phrases": "\n".join(settings.watch_phrases),
             }
@@ -82,8 +97,12 @@ class SiteDialog(FormDialog):
             session.unfinished(Form.SITE),
             *(choice.currentIndexChanged for choice in (self.use, self.sensitivity)),
             *(hours.valueChanged for hours in self.deadlines.values()),
+            self.catches.valueChanged,
             *(text.textChanged for text in self.texts.values()),
         )
+        for change in (self.sensitivity.currentIndexChanged, self.catches.valueChanged):
+            change.connect(self._show_workload)
+        self._show_workload()
         self.attempt = self._save
 
     def _follow_up_page(self) -> QFormLayout:
@@ -100,27 +119,50 @@ class SiteDialog(FormDialog):
     def _lifting_page(self) -> QFormLayout:
         form = QFormLayout()
         form.addRow("Watch phrases", self.texts["watch_phrases"])
-        form.addRow("Second look", self.sensitivity)
+        form.addRow("Second look", row(self.sensitivity, self.catches, grow=0))
+        form.addRow("", self.workload)
         form.addRow(self.measured)
         caveat = (
             "An Indicator post gets a second look when it has this chance of being higher. "
             "Flagged means above Indicator, urgent, not scored, or a second look. "
-            "Measured on the model's own test posts: yours will differ."
+            "The table is from the model's own test posts, before it learnt from any site. "
+            "On posts that it has learnt from, it catches more than it will of new ones."
         )
         missing = "No model is loaded, so there are no figures."
         form.addRow(label(caveat if self.measured.rowCount() else missing, "muted", wrap=True))
         return form
 
+    def _chosen(self) -> AnySensitivity:
+        if self.sensitivity.value != _OWN:
+            return Sensitivity(self.sensitivity.value)
+        # Saving another setting must not move a threshold that is still good enough.
+        saved, percent = self._saved, self.catches.value()
+        if isinstance(saved, SiteSensitivity) and saved.catches == percent:
+            found = self._second_look.workload(saved.threshold)
+            if 100 * found.caught >= percent * found.severe:
+                return saved
+        return self._second_look.catching(percent)
+
+    def _show_workload(self) -> None:
+        self.catches.setVisible(self.sensitivity.value == _OWN)
+        try:
+            said = str(self._second_look.workload(self._chosen().threshold))
+        except InputError as error:
+            said = str(error)
+        self.workload.setText("" if self._session.blind else said)
+
     def content(self) -> Content:
         return {name: text.toPlainText().strip() for name, text in self.texts.items()} | {
             "use": self.use.value.value,
-            "sensitivity": self.sensitivity.value.value,
+            "sensitivity": str(self.sensitivity.value),
+            "catches": self.catches.value(),
             "deadlines": {name: hours.value() for name, hours in self.deadlines.items()},
         }
 
     def restore(self, content: Content) -> None:
         self.use.choose(Use(content["use"]))
-        self.sensitivity.choose(Sensitivity(content["sensitivity"]))
+        self.sensitivity.choose(content["sensitivity"])
+        self.catches.setValue(content.get("catches", USUAL_CATCH))
         for name, hours in self.deadlines.items():
             hours.setValue(content["deadlines"][name])
         for name, text in self.texts.items():
@@ -128,6 +170,8 @@ class SiteDialog(FormDialog):
 
     def _save(self) -> None:
         project, typed = self._session.project, self.content()
+        del typed["catches"]
+        typed["sensitivity"] = self._chosen()
         project.change_settings(
             **typed | {"watch_phrases": watch_phrases_in(typed["watch_phrases"])}
         )

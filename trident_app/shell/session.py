@@ -3,6 +3,8 @@
 from PySide6.QtCore import QCoreApplication, QTimer
 
 from trident_app.shell.preferences import Preferences
+from trident_core.adapting import projects
+from trident_core.adapting.outcome import Outcome
 from trident_core.project.store import Project
 from trident_core.review.scoring import TICK_SECONDS
 from trident_core.review.session import ReviewSession
@@ -28,6 +30,20 @@ class WindowSession(ReviewSession):
 
     def use_preferred_model(self) -> None:
         self.use_model(self.preferences.model, self.preferences.router or None)
+
+    @property
+    def adapted(self) -> bool:
+        """The model in use was adopted in this project."""
+        return bool(self.bundle and self.project.settings.adaptation_of(self.bundle.base_id))
+
+    def adopt(self, outcome: Outcome) -> None:
+        assert self.bundle
+        projects.adopt(self.project, self.bundle, outcome, self.reviewer, self._router)
+        self.use_preferred_model()
+
+    def go_back(self) -> None:
+        projects.go_back(self.project, self.reviewer)
+        self.use_preferred_model()
 
     def remember_reviewer(self) -> None:
         """As the likeliest next time. The demo's name and a packet's are nobody's choice."""

@@ -17,7 +17,7 @@ from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX
 from trident_core.inference.windows import definition_hint
 
 FEWEST_EXAMPLES = 3
-FEWEST_ABSENT = 30  # under this, unlabelled posts stand in for those that lack a site's factor
+FEWEST_ABSENT = 10  # under this, unlabelled posts stand in for those that lack a site's factor
 MOST_FOR_SCALE = 2_000
 DEFINITION_WEIGHT = 0.25
 # How firmly calibration holds the frozen model's share, the learnt share and each bias.
@@ -83,7 +83,7 @@ class Fitter:
         return np.asarray(np.linalg.norm((vectors - self._usual_post) * self._scale, axis=1))
 
     def _rows(self, target: Target, labelled: Sequence[Labelled]) -> list[_Row]:
-        layer, nothing = target.layer, np.zeros(1)
+        layer = target.layer
         rows = [
             _Row(
                 each.features.vector(layer),
@@ -96,13 +96,20 @@ class Fitter:
             if (answer := target.given(each.answer)) is not None
         ]
         if target.entry and layer is Layer.FACTORS:
-            rows += [_Row(self._encode(t), nothing, 1, 1.0, t) for t in self.examples(target)]
-            lacking = max(0, FEWEST_ABSENT - sum(not row.answer for row in rows))
-            rows += [
-                _Row(each.written, nothing, 0, ONLY_CONFIRMED, str(n))
-                for n, each in enumerate(self._unlabelled[:lacking])
-            ]
+            rows += [_Row(self._encode(t), np.zeros(1), 1, 1.0, t) for t in self.examples(target)]
+            rows += self._presumed_absent(rows)
         return rows
+
+    def _presumed_absent(self, rows: Sequence[_Row]) -> list[_Row]:
+        """From the half of the unlabelled posts that is least like the factor's examples."""
+        present = [row.vector for row in rows if row.answer]
+        lacking = FEWEST_ABSENT - (len(rows) - len(present))
+        if lacking <= 0 or not (present and self._unlabelled):
+            return []
+        vectors = np.array([each.written for each in self._unlabelled[: 2 * lacking]])
+        direction = self._direction(np.mean(present, 0), self._usual_post)
+        least = np.argsort(vectors * self._scale @ direction)[: (len(vectors) + 1) // 2]
+        return [_Row(vectors[n], np.zeros(1), 0, ONLY_CONFIRMED, str(n)) for n in least]
 
     def _head(self, target: Target, rows: Sequence[_Row], ridge: Ridge) -> Head:
         answers = np.array([row.answer for row in rows])

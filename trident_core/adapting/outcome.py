@@ -48,6 +48,12 @@ class Outcome:
         return " ".join(parts)
 
     @property
+    def wish(self) -> str:
+        own = (trial for trial in self.trials if trial.targets[0].entry and trial.wanted)
+        wishes = [f"{counted(trial.wanted, 'more example')} of {trial.name}" for trial in own]
+        return f"It would like {', '.join(wishes)}." if wishes else "More labels would still help."
+
+    @property
     def tables(self) -> list[Table]:
         return [table for table in (self._gains(), self._misses()) if table.rows]
 

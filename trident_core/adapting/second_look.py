@@ -1,5 +1,6 @@
 """Sets the second look from a site's own severe posts, and says what work it would make."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ from sqlalchemy import select
 
 from trident_core.domain.annotations import GOLD
 from trident_core.domain.codebook import Level, Timing
+from trident_core.domain.errors import InputError
+from trident_core.domain.text import counted
 from trident_core.domain.triage import Sensitivity, SiteSensitivity
 from trident_core.project.sources import LabelSource, SourceKind, labels_from
 from trident_core.project.storage.rows import chunks
@@ -18,11 +21,23 @@ FEWEST_SEVERE = 10
 
 @dataclass(frozen=True)
 class Workload:
+    threshold: float
     caught: int
     severe: int
     second_looks: int
     flagged: int
     posts: int
+
+    def __str__(self) -> str:
+        if not self.posts:
+            return "No post is scored yet, so the workload is not known."
+        looks, severe = counted(self.second_looks, "second look"), counted(self.severe, "post")
+        work = (
+            f"Here, from a {self.threshold:.1%} chance: {looks}, and {self.flagged:,} of "
+            f"{counted(self.posts, 'post')} flagged in all ({self.flagged / self.posts:.0%})."
+        )
+        catch = f"It catches {self.caught:,} of the {severe} labelled Behavior or Attempt."
+        return f"{work} {catch}" if self.severe else work
 
 
 class SecondLook:
@@ -40,13 +55,14 @@ class SecondLook:
         self._all = reach[index.where(scored)]
         self._severe = np.sort(reach[index.where(scored & severe)])[::-1]
 
-    @property
-    def severe(self) -> int:
-        return len(self._severe)
-
     def catching(self, percent: int) -> SiteSensitivity:
         """The least work that catches this share, and never less care than the lowest setting."""
-        needed = -(-percent * self.severe // 100)
+        if len(self._severe) < FEWEST_SEVERE:
+            raise InputError(
+                f"This needs {FEWEST_SEVERE} scored posts that people labelled Behavior or "
+                f"Attempt, and the project has {len(self._severe)}."
+            )
+        needed = math.ceil(percent * len(self._severe) / 100)
         return SiteSensitivity(
             min(float(self._severe[needed - 1]), Sensitivity.LOW.threshold), percent
         )
@@ -54,8 +70,9 @@ class SecondLook:
     def workload(self, threshold: float) -> Workload:
         flagged = self._all >= threshold
         return Workload(
+            threshold,
             int((self._severe >= threshold).sum()),
-            self.severe,
+            len(self._severe),
             int((flagged & np.isfinite(self._all)).sum()),
             int(flagged.sum()),
             len(self._all),

@@ -82,6 +82,13 @@ class Settings(BaseModel):
     reviewers: dict[str, int] = {}  # each with the last import of which they were told
     compaction_due: bool = False
 
+    def adaptation_of(self, base_id: str) -> Adaptation | None:
+        """Heads suit only the model that they were fitted on."""
+        return next((each for each in self.adaptations[-1:] if each.base == base_id), None)
+
+    def stand_ins_for(self, model: str | None) -> tuple[str, ...]:
+        return self.stand_ins if model == self.model else ()
+
 
 def read_settings(db: Connection) -> Settings:
     stored = {name: from_json(value) for name, value in db.execute(select(table))}
