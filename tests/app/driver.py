@@ -137,12 +137,14 @@ class Driver:
         timer = QTimer(interval=10)
         timer.timeout.connect(look)
         timer.start()
-        if isinstance(action, str):
-            assert self.window.commands[action].isEnabled()
-            self.window.commands[action].trigger()
-        else:
-            action()
-        timer.stop()
+        try:
+            if isinstance(action, str):
+                assert self.window.commands[action].isEnabled()
+                self.window.commands[action].trigger()
+            else:
+                action()
+        finally:
+            timer.stop()
         if faults:
             raise faults[0]
         assert not waiting, "a dialog did not open"

@@ -159,6 +159,7 @@ def test_the_name_in_the_corner_switches_reviewer(clinic):
 
 
 def test_a_post_kept_while_skimming_goes_to_a_person(demo):
+    demo.window.resize(1366, 1000)
     demo.press("V", "2")
     kept = list(demo.space.review.skim.keeps)[1]
     pause()
@@ -168,6 +169,7 @@ def test_a_post_kept_while_skimming_goes_to_a_person(demo):
 
 
 def test_a_double_enter_screens_one_page(demo, monkeypatch):
+    demo.window.resize(1366, 1000)
     demo.press("V")
     pause()
     demo.press("Return")

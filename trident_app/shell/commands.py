@@ -208,7 +208,9 @@ EXPORT = _project("export", "Export…", lambda p: p.export(), "Ctrl+E")
 EXPORT_GOLD = _project(
     "export_gold", "Export gold…", lambda p: p.export(gold=True), sighted=True, serves=Use.STUDY
 )
-REPORT = _project("report", "Export report…", lambda p: p.report(), sighted=True)
+REPORT = _project(
+    "report", "Export the study's report…", lambda p: p.report(), sighted=True, serves=Use.STUDY
+)
 BLIND = _project(
     "blind",
     "Blind mode",
@@ -264,7 +266,7 @@ ERASE = _project("erase", "Erase this author…", lambda p: p.erase(), scope=Sco
 MENUS: dict[str, tuple[tuple[Command, ...], ...]] = {
     "&File": (
         (OPEN, OPEN_FOLDER, PASTE, DEMO, RESET_DEMO),
-        (ADD_POSTS, WATCH, EXPORT),
+        (ADD_POSTS, WATCH, EXPORT, EXPORT_GOLD, REPORT),
         (SETTINGS, CLOSE, QUIT),
     ),
     "&Review": (

@@ -141,6 +141,7 @@ class ProjectCommands:
             self._report(f"Saved {dialog.path.name}.")
 
     def report(self) -> None:
+        self.show_tab(Tab.STUDY)  # where its two sources are chosen
         if comparison := self._workspace.study.comparison:
             self._save_report(
                 "Comparison report", partial(comparison_report, self._project, comparison, self._by)
