@@ -219,6 +219,7 @@ BLIND = _project(
     checked=lambda w: w.is_blind,
     serves=Use.STUDY,
 )
+IMPROVE = _project("improve", "Improve the model…", lambda p: p.improve(), sighted=True)
 SITE = _project("site", "Site settings…", lambda p: p.site())
 SWITCH = _project("switch", "Switch reviewer…", lambda p: p.switch_reviewer())
 WATCH = _project(
@@ -282,7 +283,7 @@ MENUS: dict[str, tuple[tuple[Command, ...], ...]] = {
         (BLIND, BLANK),
     ),
     "&Project": (
-        (SWITCH, SITE, PAUSE),
+        (SWITCH, SITE, IMPROVE, PAUSE),
         (HANDOVER, PERIOD, AUTHOR_SUMMARY, ACTION_LOG),
         (SPLIT, MERGE),
         (LOCK, PASSPHRASE, BACKUP, RESTORE),

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from trident_app.adapting.improve import improve_model
 from trident_app.people.site import SiteDialog
 from trident_app.shell.audit import AuditDialog
 from trident_app.shell.commands import Tab
@@ -169,6 +170,10 @@ class ProjectCommands:
     def site(self) -> None:
         if SiteDialog(self._workspace, self._session).run():
             self._session.reloaded.emit()
+
+    def improve(self) -> None:
+        space = self._workspace
+        improve_model(space, self._session, self._alone, space.notices, space.show_only)
 
     def toggle_blind(self) -> None:
         self._session.set_blind(not self._session.blind)

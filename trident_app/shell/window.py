@@ -96,7 +96,8 @@ class MainWindow(QMainWindow):
         help_dialogs.show_keys(self)
 
     def show_card(self) -> None:
-        help_dialogs.show_card(self, open_bundle(self.preferences.model))
+        in_use = self.workspace.session.bundle if self.workspace else None
+        help_dialogs.show_card(self, in_use or open_bundle(self.preferences.model))
 
     def show_about(self) -> None:
         help_dialogs.show_about(self)

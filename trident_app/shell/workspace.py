@@ -99,10 +99,10 @@ class Workspace(QWidget):
             reminders.post_asked,
         ):
             asked.connect(self.open_in_review)
-        self.overview.opened.connect(self._show_only)
-        self.study.rounds.opened.connect(self._show_only)
+        self.overview.opened.connect(self.show_only)
+        self.study.rounds.opened.connect(self.show_only)
         self.study.told.connect(partial(self.notices.post, "done"))
-        reminders.posts_asked.connect(self._show_only)
+        reminders.posts_asked.connect(self.show_only)
         review.finished.connect(self._queue_finished)
         review.scope_changed.connect(self.scope_changed)
         review.queue.relisted.connect(partial(self.notices.clear, "finished"))
@@ -194,7 +194,7 @@ class Workspace(QWidget):
         self.alerts.check_soon()
         self.scope_changed.emit()
 
-    def _show_only(self, title: str, keys: Iterable[int]) -> None:
+    def show_only(self, title: str, keys: Iterable[int]) -> None:
         self.show_tab(Tab.REVIEW)
         self.review.queue.show_only(title, tuple(map(int, keys)))
 

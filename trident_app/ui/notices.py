@@ -13,7 +13,13 @@ from trident_core.domain.text import counted
 DISMISS = "Dismiss"
 MOST_SHOWN = 3
 Choices = Mapping[str, Callable[[], object]]
-_CALM = ("done", "finished", "news", "message")  # yellow is kept for what needs attention
+_CALM = (
+    "done",
+    "finished",
+    "news",
+    "adopted",
+    "message",
+)  # yellow is kept for what needs attention
 
 
 class _Notice(QFrame):

@@ -111,7 +111,7 @@ def score_file(
         finally:
             if not any(folder.iterdir()):
                 folder.rmdir()
-        notes = write_records(scored, output, format_name)
+        notes = write_records(scored, output, format_name, bundle.codebook)
         not_scored = sum("error" in entry for part in parts for entry in part.journal.entries())
         shutil.rmtree(folder)
     return Outcome(total, not_scored, [*given.account.lines(), *notes])

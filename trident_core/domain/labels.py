@@ -187,6 +187,7 @@ class Prediction:
     raises: tuple[Raise, ...] = ()
     error: str | None = None
     timing_probabilities: tuple[float, ...] = ()
+    stand_in: str = ""  # the earlier model that gave it, if it shows in place of the present one's
 
     @property
     def failed(self) -> bool:

@@ -97,6 +97,8 @@ def explain(prediction: Prediction | None, sensitivity: AnySensitivity, quote: b
             parts.append(
                 f"Raised to {step.level.label} by the {step.stage.replace(':', ' for')}{words}."
             )
+    if prediction.stand_in:
+        parts.append("This is the earlier model's answer, until the post is scored again.")
     if level == Level.INDICATOR:
         parts.append("Indicator does not mean safe.")
     return " ".join(parts)

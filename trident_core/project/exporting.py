@@ -70,7 +70,7 @@ def _queue_record(case: Case, model: str) -> Record:
         tuple(
             replace(a, time=None) if a.status is Status.GOLD else a for a in listed or [UNREVIEWED]
         ),
-        model if case.prediction else "",
+        (case.prediction.stand_in or model) if case.prediction else "",
         tuple(sorted(actions, key=lambda action: action is not standing.action)),
         tuple(Edit(uid=uid, undoes=undoes) for uid, undoes in sorted(undos.items())),
         differing=standing.differs,

@@ -28,8 +28,9 @@ from trident_core.project.store import Project
 
 _SHARED_SETTINGS = (
     *("secret", "protocol", "contacts", "sensitivity", "model"),
-    *("use", "deadlines", "watch_phrases"),
+    *("use", "deadlines", "watch_phrases", "adaptations", "stand_ins"),
 )
+_SEALED = {"sealed": True, "model": None, "adaptations": (), "stand_ins": ()}
 Progress = Callable[[int, int], None]
 
 
@@ -130,7 +131,7 @@ def _fill(packet: Project, project: Project, hand: Hand, blind: bool, progress: 
     settings = {name: getattr(project.settings, name) for name in _SHARED_SETTINGS}
     settings |= {"codebook": cargo.codebook, "assignee": hand.source, "packet": new_uid()}
     settings |= {"use": Use.STUDY} if hand.round_name else {}
-    packet.change_settings(**settings | ({"sealed": True, "model": None} if blind else {}))
+    packet.change_settings(**settings | (_SEALED if blind else {}))
     with project.reading() as db:
         erased = [dict(row) for row in db.execute(select(schema.erased)).mappings()]
         lifted = set() if blind else _lifted_keys(db)

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -112,7 +113,7 @@ class Project(Database):
         cases = []
         with self.reading() as db:
             for chunk in rows.chunks(keys):
-                posts, answers = rows.load_posts(db, chunk), rows.load_predictions(db, chunk, model)
+                posts, answers = rows.load_posts(db, chunk), self._answers(db, chunk, model)
                 said, done = rows.load_annotations(db, chunk), rows.load_actions(db, chunk)
                 cases += [
                     Case(key, posts[key], answers.get(key), tuple(said[key]), tuple(done[key]))
@@ -120,3 +121,10 @@ class Project(Database):
                     if key in posts
                 ]
         return cases
+
+    def _answers(self, db: Connection, keys: list[int], model: str | None) -> dict[int, Prediction]:
+        answers = rows.load_predictions(db, keys, model)
+        for name in self.settings.stand_ins_for(model):
+            found = rows.load_predictions(db, [key for key in keys if key not in answers], name)
+            answers |= {key: replace(each, stand_in=name) for key, each in found.items()}
+        return answers

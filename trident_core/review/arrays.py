@@ -127,10 +127,12 @@ class PostArrays:
             | {"factors": 0, "failed": False, "textless": False, "higher": 0.0}
             | {"severity": WAITING_PRIORITY, "presence": 1.0, "soonness": 0.0},
         )
-        answered = self.answer.load(
-            db, schema.predictions, schema.predictions.c.model == self.model
-        )
-        self.answer["level"][~self.among(answered)] = WAITING
+        # An earlier model's answers stand in, so that no post sinks while all are scored again.
+        models = (*self.project.settings.stand_ins_for(self.model)[::-1], self.model)
+        table = schema.predictions
+        answered = [self.answer.load(db, table, table.c.model == name) for name in models]
+        self.answer["level"][~self.among(np.concatenate(answered))] = WAITING
+        self.unanswered = ~self.among(answered[-1])
 
     def _load_standings(self, db: Connection) -> None:
         self.standing = _Numbers(
@@ -160,6 +162,7 @@ class PostArrays:
         return self.keys[mask[self.keys]]
 
     def note_prediction(self, key: int, prediction: Prediction) -> None:
+        self.unanswered[key] = False
         self.answer.set(key, rows.prediction_numbers(prediction, self.project.codebook))
 
     def note_case(self, case: Case) -> None:
@@ -220,7 +223,8 @@ class PostArrays:
         return np.asarray((self.decided_level < 0) & (self.model_level == 0) & doubtful)
 
     def waiting(self) -> Keys:
-        return self.where(self.model_level == WAITING)
+        """For the model's own answer. Some may have a stand-in's."""
+        return self.where(self.unanswered)
 
     def history_of(self, key: int) -> Keys:
         """The keys of the person's posts, in the order in which they were written."""

@@ -123,7 +123,7 @@ class Scoring:
 
     def put_first(self, key: int) -> None:
         """The open post goes before the rest."""
-        if self._worker and self._index.model_level[key] == WAITING:
+        if self._worker and self._index.unanswered[key]:
             self._first = key
             self._handed_out.add(key)
             self._worker.todo.extendleft(self._project.posts([key]).items())
@@ -149,11 +149,13 @@ class Scoring:
             self.failed.emit(str(error))
 
     def _to_do(self, most: int) -> list[int]:
-        """Tonight's file goes before any backlog. Failed posts come last, when whatever stopped
-        them has had time to pass."""
-        waiting = self._index.waiting()
-        latest_first = np.argsort(-self._index.import_key[waiting], kind="stable")
-        keys: list[int] = waiting[latest_first[:most]].tolist()
+        """Tonight's file goes before any backlog, and both before posts with a stand-in's answer.
+        Failed posts come last, when whatever stopped them has had time to pass."""
+        index, waiting = self._index, self._index.waiting()
+        stood_in = index.model_level[waiting] != WAITING
+        turn = stood_in * (1 + (index.decided_level[waiting] >= 0))
+        order = np.argsort(turn * 2**32 - index.import_key[waiting], kind="stable")
+        keys: list[int] = waiting[order[:most]].tolist()
         if len(keys) < most:
             failed = np.flatnonzero(self._index.failed).tolist()
             keys += [key for key in failed if self._failures[key] < TRIES]
@@ -171,6 +173,8 @@ class Scoring:
         self._handed_out -= results.keys()
         if not self._to_do(1):
             self.stop()
+            if self._project.settings.stand_ins:
+                self._project.change_settings(stand_ins=())
         self.scored.emit(list(results))
 
 

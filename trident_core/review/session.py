@@ -268,7 +268,7 @@ class ReviewSession:
     # The project and the model
 
     def use_model(self, folder: Path | None, router: str | None = None) -> None:
-        """Scores with this bundle from now on; by default the one that ships."""
+        """Scores with this bundle from now on; by default the one that ships, as adapted here."""
         if self.project.settings.sealed:
             return
         self._router, self.model_fault = router, ""
@@ -277,10 +277,15 @@ class ReviewSession:
         except BundleError as error:
             self.bundle, self.model_fault = None, str(error)
         else:
+            base, settings = self.bundle.base_id, self.project.settings
+            if adaptation := settings.adaptation_of(base):
+                self.bundle = self.bundle.adapted(adaptation)
             self.model = model_id(self.bundle, router)
-        if self.model != self.project.settings.model:
-            with suppress(ProjectError):  # a full disk must not keep people from reading
-                self.project.change_settings(model=self.model)
+            if self.model != settings.model:
+                earlier = (settings.model or "", *settings.stand_ins)
+                kin = [name for name in earlier if name.startswith(base) and name != self.model]
+                with suppress(ProjectError):  # a full disk must not keep people from reading
+                    self.project.change_settings(model=self.model, stand_ins=kin)
         if self.model != self.index.model:
             self.index = QueueIndex(self.project, self.model, self.reviewer)
         self._restart()
