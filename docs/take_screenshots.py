@@ -62,7 +62,7 @@ def picture_everything(theme: str, folder: Path, width: int) -> None:
     shot("opening")
     for topic in ("message", "overdue"):
         space.notices.clear(topic)
-    space.session.note_message()
+    space.session.shift.note_message()
     calm, urgent = space.session.project.keys_of(["N01", "D40"])
     space.open_in_review(calm)
     shot("review")

@@ -161,7 +161,7 @@ def test_the_handover_has_the_message_the_unread_and_the_shifts_work(project, se
 
 
 def test_an_erasure_takes_the_message_and_the_files_name(project, second):
-    ReviewSession(project, "Ana").leave_message("Watch ash")
+    ReviewSession(project, "Ana").shift.leave_message("Watch ash")
     erase_posts(project, [1, second], "Ana")
     assert project.settings.message is None
     assert {each.name for each in index_of(project).imports.values()} == {""}

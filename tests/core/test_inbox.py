@@ -23,6 +23,7 @@ from trident_core.review.inbox import Band
 from trident_core.review.intents import Confirm, SetLevel, SetTiming, Skip
 from trident_core.review.queue import Order, QueueFilter, QueueIndex, Show
 from trident_core.review.session import ReviewSession
+from trident_core.review.shift import Shift
 from trident_core.review.skimming import next_page
 
 INBOX = QueueFilter(status=Show.INBOX, order=Order.BANDS)
@@ -161,10 +162,13 @@ def test_the_queue_and_the_post_agree_on_what_is_grave(project, level, timing, i
 
 def test_the_news_counts_only_what_the_reviewer_has_not_been_told(project):
     act(project, arrive(project, "first", "ash"), "Ana", "monitor")
-    ReviewSession(project, "Ben").note_news()
+    Shift(project, "Ben").note_news(index_of(project))
     arrive(project, "calm", "ash")
     arrive(project, "goodbye", timing=Timing.NOW)
-    assert str(ReviewSession(project, "ben").news()) == "2 new, 1 urgent, 1 by followed people."
+    assert (
+        str(Shift(project, "ben").news(index_of(project)))
+        == "2 new, 1 urgent, 1 by followed people."
+    )
 
 
 def test_filters_by_date_import_timing_and_missing_action(project):

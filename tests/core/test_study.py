@@ -202,7 +202,7 @@ def test_a_suggestion_seen_in_an_earlier_sitting_is_remembered_in_a_packet(proje
     suggest(project, 1, "Attempt")
     earlier = ReviewSession(project, "ana")
     earlier.case(1)
-    earlier.save_shown()
+    earlier.shift.save_shown()
     work(project, *deal(project, "One", [1, 2]), "Ideation")
     assert levels(project, Scope(blind_only=True)) == {"ana": {2: 1}}
 
@@ -273,7 +273,7 @@ def test_the_gold_command_prints_its_counts(rated, trident):
 def test_a_sittings_rulings_are_one_named_version(project):
     posts(project, 3, level="Ideation")
     session = ReviewSession(project, "Lead")
-    for key, session.gold_version in enumerate(("Monday", "Monday", "Tuesday"), 1):
+    for key, session.shift.gold_version in enumerate(("Monday", "Monday", "Tuesday"), 1):
         session.perform(key, Adjudicate(labels("Attempt"), "reread"))
     titles = [each.title for each in list_sources(project) if each.until][:2]
     assert titles == ["Gold, version 3 (Tuesday)", "Gold, version 2 (Monday)"]

@@ -84,7 +84,7 @@ class ComparedPost(QWidget):
         self.marker = Marker(self.text.view, lambda: session.project.codebook)
         self.definition, self.fault = label(role="muted", wrap=True), label(role="alert", wrap=True)
         self.reason = Field("Reason", "Reason for the ruling")
-        self.version = Field("Gold version", text=session.gold_version)
+        self.version = Field("Gold version", text=session.shift.gold_version)
         self.version.setToolTip(tooltip("Rulings made under one name are one version of gold."))
         self.version.setMaxLength(80)
         self._typing = after_typing(self, self.keep_unfinished, self.reason.textEdited)
@@ -123,7 +123,7 @@ class ComparedPost(QWidget):
         self.key, codebook, said = key, session.project.codebook, _said(case)
         named = " · ".join(one_line(part, 40) for part in (case.post.id, case.post.author) if part)
         self.title.setText(named)
-        self.version.setText(session.gold_version)
+        self.version.setText(session.shift.gold_version)
         gold = case.history.labels_of(GOLD)
         sides = [Side("Gold", answer_of(gold, "", codebook) if gold else Answer(Labels(), ""))]
         for each in said:
@@ -172,7 +172,9 @@ class ComparedPost(QWidget):
         if self.key is None:
             return
         session = self._session
-        session.gold_version = " ".join(self.version.text().split()) or session.gold_version
+        session.shift.gold_version = (
+            " ".join(self.version.text().split()) or session.shift.gold_version
+        )
         try:
             saved = session.perform(
                 self.key, Adjudicate(self.labels, self.reason.text(), may_lower)

@@ -114,7 +114,7 @@ class ActionForm(QFrame):
         self.set_aside()
         session, self.key = self._session, key
         held = session.held(key)
-        completer = QCompleter(session.reviewers, self.owner)
+        completer = QCompleter(session.shift.colleagues, self.owner)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.owner.setCompleter(completer)
         self.owner.setText(open_actions(held)[0].owner if held else session.reviewer)

@@ -93,7 +93,7 @@ class PersonPage(QWidget):
             *(c.key for c in held),
         }
         cases = session.project.cases([k for k in history.tolist() if k in keys], session.model)
-        session.note_shown(keys)
+        session.shift.note_shown(keys)
         self.title.setText(one_line(person_name(cases[0].post), 50))
         unread = int(index.inbox.unread[history].sum())
         self._count.setText(f"{counted(len(history), 'post')}, {unread:,} unread")

@@ -93,7 +93,7 @@ class PeopleModel(QAbstractTableModel):
 
     def _level(self, key: int) -> str:
         index = self._session.index
-        self._session.note_shown([int(key)])
+        self._session.shift.note_shown([int(key)])
         if (decided := int(index.decided_level[key])) >= 0:
             return f"● {LEVEL_NAMES[decided]}"
         suggested = int(index.model_level[key])

@@ -45,7 +45,7 @@ def author_points(session: ReviewSession, key: int) -> list[Point]:
     keys = index.history_of(key).tolist()
     first = max(0, min(keys.index(key) - MOST_POINTS // 2, len(keys) - MOST_POINTS))
     stretch = keys[first:][:MOST_POINTS]
-    session.note_shown(stretch)
+    session.shift.note_shown(stretch)
     levels, masks = index.level[stretch], index.factors_of(stretch)
     points, before = [], None
     for place, each in enumerate(stretch):

@@ -84,7 +84,7 @@ def row_text(session: WindowSession, key: int) -> RowText:
     sighted, decided = not session.blind, case.standing.decision is not None
     marks = (
         "⚑" if case.standing.followed or (sighted and len(index.inbox.causes(key)[0])) else "",
-        "new," if sighted and not decided and index.import_key[key] > session.new_after else "",
+        "new," if sighted and not decided and session.shift.is_new(index, key) else "",
         duration(now() - post.time) if post.time else "",
     )
     return RowText(

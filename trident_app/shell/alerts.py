@@ -83,18 +83,18 @@ class Alerts(QObject):
             self._notices.clear(topic)
 
     def _tell_news(self) -> None:
-        news = self._session.news()
+        news = self._session.shift.news(self._session.index)
         self._tell(
             "news", str(news) if news.new else "", {"Show": self._show, DISMISS: self._note_news}
         )
 
     def _show(self) -> None:
         self.inbox_asked.emit()
-        if not self._session.news().waiting:
+        if not self._session.shift.news(self._session.index).waiting:
             self._note_news()
 
     def _note_news(self) -> None:
-        self._session.note_news()
+        self._session.shift.note_news(self._session.index)
         self.check()
 
     def _in_sight(self) -> list[int]:
@@ -147,7 +147,7 @@ class Alerts(QObject):
         self.overdue_asked.emit()
 
     def _tell_message(self) -> None:
-        message = self._session.unread_message()
+        message = self._session.shift.unread_message()
         text = (
             f"From {message.by}, {clock(message.time)}: {one_line(message.text, 600)}"
             if message
@@ -156,5 +156,5 @@ class Alerts(QObject):
         self._tell("message", text, {DISMISS: self._note_message})
 
     def _note_message(self) -> None:
-        self._session.note_message()
+        self._session.shift.note_message()
         self._notices.clear("message")

@@ -47,7 +47,7 @@ class Locker:
             self.locked = Locked(
                 project.path, session.reviewer, workspace.review.key, session.unsaved
             )
-            names = [] if project.settings.assignee else session.reviewers
+            names = [] if project.settings.assignee else session.shift.colleagues
             encrypted = project.encrypted
             self.watcher.follow(workspace.watcher.watch)
             window.show_instead(self.screen)

@@ -107,7 +107,7 @@ class ProjectCommands:
         if self._project.settings.assignee:
             raise InputError(f"This packet is for {self._by}, and all work in it takes that name.")
         workspace = self._workspace
-        if name := ask_who(workspace, self._session.reviewers, self._by):
+        if name := ask_who(workspace, self._session.shift.colleagues, self._by):
             workspace.settle()
             workspace.let_go_of_posts()
             workspace.review.queue.filters.clear(workspace.review.queue.filters.home)

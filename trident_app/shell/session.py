@@ -26,7 +26,7 @@ class WindowSession(ReviewSession):
 
     def _save_shown_if_free(self) -> None:
         if not self.scoring.suspended:
-            self.save_shown()
+            self.shift.save_shown()
 
     def use_preferred_model(self) -> None:
         self.use_model(self.preferences.model, self.preferences.router or None)

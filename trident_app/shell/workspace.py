@@ -184,7 +184,7 @@ class Workspace(QWidget):
         self.people.page.action.keep_now()
         self.study.settle()
         self.watcher.settle()
-        self.session.save_shown()
+        self.session.shift.save_shown()
 
     def _tab_changed(self, place: int) -> None:
         self.review.save_note()

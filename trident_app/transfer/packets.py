@@ -52,7 +52,7 @@ class DealDialog(Dialog):
         folder = choose_folder(self, "A folder for the packets")
         if folder is None:
             raise CancelledError
-        self.session.save_shown()
+        self.session.shift.save_shown()
         with self.session.scoring.suspending():
             paths = run_task(self, "Making packets", partial(work, folder), cancellable=True)
         self.news = f"Made {counted(len(paths), 'packet')} in {folder}."

@@ -92,7 +92,7 @@ class HandoverDialog(ReportDialog):
     def save(self) -> None:
         super().save()
         if message := self.content()["message"]:
-            self._session.leave_message(message)
+            self._session.shift.leave_message(message)
 
     def _sheet(self, with_text: bool) -> Document:
         session, message = self._session, self.content()["message"]

@@ -1,7 +1,7 @@
 """An open project, as one reviewer works in it. Every edit takes the one path through `perform`."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -15,8 +15,6 @@ from trident_core.domain.annotations import (
     Annotation,
     Status,
     as_known,
-    check_rater_name,
-    person_and_round,
 )
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import Codebook
@@ -31,19 +29,18 @@ from trident_core.project import audit
 from trident_core.project.annotations import Step as Step
 from trident_core.project.annotations import append
 from trident_core.project.codebooks import change_codebook
-from trident_core.project.exposure import note_shown, was_shown
 from trident_core.project.lessons import Role, load_lessons
-from trident_core.project.settings import Message
 from trident_core.project.store import Project
 from trident_core.project.unfinished import Form, Unfinished, keep_unfinished, list_unfinished
 from trident_core.review.arrays import Keys
 from trident_core.review.editing import edit_for
 from trident_core.review.events import Event
 from trident_core.review.following import actions_for
-from trident_core.review.inbox import Band, News
+from trident_core.review.inbox import Band
 from trident_core.review.intents import Confirm, Intent, RecordAction
 from trident_core.review.queue import QueueFilter, QueueIndex
 from trident_core.review.scoring import Scoring
+from trident_core.review.shift import Shift
 from trident_core.routing import load_scorer
 
 CACHED_CASES = 400
@@ -57,17 +54,13 @@ class ReviewSession:
         self, project: Project, reviewer: str, clock: Callable[[], datetime] = now
     ) -> None:
         self.project = project
-        self.reviewer = reviewer
-        self._sign_in()
-        self.gold_version = self._sitting_name()  # of the rulings made from now on
+        self.shift = Shift(project, reviewer)
         self.bundle: Bundle | None = None
         self.model = project.settings.model
         self.model_fault = ""
         self.unsaved: list[Step] = []
         self.index = QueueIndex(project, self.model, self.reviewer)
         self.scoring = Scoring(project)
-        # For this sitting, posts from later imports are new. On a first visit, none there is.
-        self.new_after = project.settings.reviewers.get(self.reviewer) or len(self.index.imports)
         with project.reading() as db:
             self.lessons = load_lessons(db)
 
@@ -86,14 +79,16 @@ class ReviewSession:
         # Each holds the steps of one intent, and a redo also the steps that undid them.
         self._undo: list[list[Step]] = []
         self._redo: list[tuple[list[Step], list[Step]]] = []
-        self._shown: set[int] = set()  # in this sitting; some are not saved yet
-        self._shown_unsaved: set[int] = set()
         self._visit: tuple[int, float] | None = None
         self._unfinished = self._stored_unfinished()
         self.scoring.scored.connect(self._forget_cases)
         self.scoring.failed.connect(self._scoring_failed)
 
     # Reading
+
+    @property
+    def reviewer(self) -> str:
+        return self.shift.reviewer
 
     @property
     def blind(self) -> bool:
@@ -109,7 +104,7 @@ class ReviewSession:
         if self.blind:
             case = case.seen_blind_by(self.reviewer)
         elif case.suggested.assessed or case.post.extra or set(case.sources) - {self.reviewer}:
-            self.note_shown([key])
+            self.shift.note_shown([key])
         lesson = self.lessons.get(key)
         # A ruling that has come back stands where a suggestion would, to be read and confirmed.
         return (
@@ -117,21 +112,6 @@ class ReviewSession:
             if lesson and lesson.role is Role.RULING
             else case
         )
-
-    def note_shown(self, keys: Iterable[int]) -> None:
-        """Whatever fetches a case calls this. So must a view that shows a level without one."""
-        self._shown_unsaved |= set(keys) - self._shown
-        self._shown |= self._shown_unsaved
-
-    def save_shown(self) -> None:
-        if self._shown_unsaved:
-            with suppress(ProjectError):  # tried again later
-                note_shown(self.project, self._shown_unsaved, self._person)
-                self._shown_unsaved.clear()
-
-    @property
-    def _person(self) -> str:
-        return person_and_round(self.reviewer)[0]
 
     def queue(self, wanted: QueueFilter) -> Keys:
         """A packet's lessons come first."""
@@ -148,30 +128,6 @@ class ReviewSession:
         cases = map(self.case, followed[person[followed] == person[key]].tolist())
         return [case for case in cases if case.standing.followed]
 
-    def news(self) -> News:
-        """What has come since the reviewer last took note."""
-        return self.index.inbox.news(self.project.settings.reviewers.get(self.reviewer, 0))
-
-    def note_news(self) -> None:
-        self._remember_reviewer(max(self.index.imports, default=0))
-
-    def unread_message(self) -> Message | None:
-        message = self.project.settings.message
-        return message if message and self.reviewer not in message.read_by else None
-
-    def note_message(self) -> None:
-        if message := self.unread_message():
-            read = message.model_copy(update={"read_by": message.read_by | {self.reviewer}})
-            with suppress(ProjectError):
-                self.project.change_settings(message=read)
-
-    def leave_message(self, text: str) -> None:
-        """For whoever opens the project next."""
-        by = self.reviewer
-        self.project.change_settings(
-            message=Message(by=by, time=self._clock(), text=text, read_by=frozenset([by]))
-        )
-
     def visit(self, key: int) -> None:
         """The post is now on screen."""
         self._visit = key, time.monotonic()
@@ -184,7 +140,7 @@ class ReviewSession:
         case, at = self.case(key), self._clock()
         steps = []
         if isinstance(intent, RecordAction):
-            owner = as_known(intent.owner, self.reviewers)
+            owner = as_known(intent.owner, self.shift.colleagues)
             actions = actions_for(
                 replace(intent, owner=owner), case, self.held(key), self.reviewer, at
             )
@@ -194,7 +150,7 @@ class ReviewSession:
             last = case.last_of(self.reviewer) if edit.restates else None
             edit = replace(edit, codebook=last.codebook if last else self.project.codebook.version)
             edit = edit if edit.is_ruling else self._with_circumstances(edit, case)
-            steps = [Step(key, edit, _event(edit, case), self.gold_version * edit.is_ruling)]
+            steps = [Step(key, edit, _event(edit, case), self.shift.gold_version * edit.is_ruling)]
         saved = self._take(steps)
         if saved and isinstance(intent, Confirm):
             self.confirmed.emit(key)
@@ -259,9 +215,8 @@ class ReviewSession:
         """Stores what is half typed in a form. Empty content says that it is done with."""
         if content != self.unfinished(form, key):
             self._unfinished[form, key] = content
-            with suppress(
-                ProjectError
-            ):  # it is still on screen, and finishing it reports the fault
+            # It is still on screen, and finishing it reports the fault.
+            with suppress(ProjectError):
                 keep_unfinished(self.project, Unfinished(form, self.reviewer, key, content))
             self.unfinished_changed.emit()
 
@@ -293,7 +248,7 @@ class ReviewSession:
     def reload(self) -> None:
         """After an import, a merge or an erasure."""
         self.scoring.stop()
-        self._sign_in()
+        self.shift.list_colleagues()
         self.index = QueueIndex(self.project, self.model, self.reviewer)
         # Nothing may bring back what an erasure removed, nor reach a new post under its key.
         present = set(self.index.keys.tolist())
@@ -310,9 +265,8 @@ class ReviewSession:
         self.posts_arrived.emit()
 
     def switch_to(self, name: str) -> None:
-        self.save_shown()
-        self.reviewer, self._shown, self._shown_unsaved = check_rater_name(name), set(), set()
-        self.gold_version = self._sitting_name()
+        self.shift.save_shown()
+        self.shift = Shift(self.project, name)
         self._undo, self._redo, self._visit = [], [], None
         self.reload()
 
@@ -333,24 +287,9 @@ class ReviewSession:
 
     def close(self) -> None:
         self.scoring.stop()
-        self.save_shown()
+        self.shift.save_shown()
         self._cases.clear()
         self.project.close()
-
-    def _sitting_name(self) -> str:
-        return f"rulings by {self.reviewer}, {now().astimezone():%d %b %Y %H:%M}"
-
-    def _sign_in(self) -> None:
-        known = self.project.reviewers()
-        self.reviewer = as_known(check_rater_name(self.reviewer), known)
-        self.reviewers: list[str] = sorted({*known, self._person}, key=str.casefold)
-        if self.reviewer not in self.project.settings.reviewers:
-            self._remember_reviewer(0)
-
-    def _remember_reviewer(self, last_import: int) -> None:
-        told = self.project.settings.reviewers | {self.reviewer: last_import}
-        with suppress(ProjectError):  # a full disk must not keep people from reading
-            self.project.change_settings(reviewers=told)
 
     def _take(self, steps: list[Step]) -> bool:
         if steps := [replace(step, edit=replace(step.edit, uid=new_uid())) for step in steps]:
@@ -406,10 +345,10 @@ class ReviewSession:
         if self._visit and self._visit[0] == case.key:
             seconds += min(time.monotonic() - self._visit[1], MAX_SECONDS_A_VISIT)
             self._visit = case.key, time.monotonic()
-        blind = self.blind and case.key not in self._shown and (last is None or last.blind)
+        blind = self.blind and (last is None or last.blind)
         return replace(
             edit,
-            blind=blind and not was_shown(self.project, case.key, self._person),
+            blind=blind and not self.shift.was_shown(case.key),
             seconds=round(seconds, 1),
             suggested=self._whole_case(case.key).suggested.level,
         )
