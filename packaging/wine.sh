@@ -47,7 +47,10 @@ cd "$root"
 needs_torch=(--ignore=tests/{core/test_training,core/test_slurm,app/test_paper_recipe}.py)
 case ${1:-} in
   test) windows "$python/python.exe" -m pytest -p no:cacheprovider "${needs_torch[@]}" "${@:2}" ;;
-  build) windows "$python/python.exe" packaging/build.py --this-python ;;
+  build)
+    windows "$python/python.exe" packaging/build.py --this-python
+    cp "$python/ucrtbase.dll" dist/trident-review/ # Wine takes its own, unless one is right here
+    ;;
   run) windows "${@:2}" ;;
   *) sed -n '2,6s/^# //p' "$0" >&2 && exit 2 ;;
 esac

@@ -23,6 +23,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def shared_windows_home(tmp_path_factory):
+    """Windows ignores HOME, and a fixture that outlives one test runs before `home`."""
+    os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(tmp_path_factory.mktemp("windows-home"))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Keeps settings, logs and the demo out of the real home folder."""
