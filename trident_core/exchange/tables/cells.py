@@ -13,7 +13,7 @@ from trident_core.exchange.rows import RowError
 
 _MAX_LITERAL = 100_000
 # As R, pandas, spreadsheets and databases write them. Letter case counts: Nan is a name.
-_MISSING = frozenset(r"NA N/A n/a #N/A <NA> NaN nan NaT NULL null None \N".split())  # noqa: SIM905
+_MISSING = frozenset(["", *r"NA N/A n/a #N/A <NA> NaN nan NaT NULL null None \N".split()])  # noqa: SIM905
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSPACED_PROSE = re.compile("[\u0e00-\u0eff\u3040-\u9fff]{5}")
 
@@ -24,9 +24,9 @@ def is_blank(value: Any) -> bool:
 
 def is_missing(value: Any) -> bool:
     """For any cell but a post's text, which stays as it was typed."""
-    if isinstance(value, float):
-        return math.isnan(value)
-    return is_blank(value) or (isinstance(value, str) and value.strip() in _MISSING)
+    if isinstance(value, str):
+        return value.strip() in _MISSING
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def is_prose(value: Any) -> bool:
