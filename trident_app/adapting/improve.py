@@ -71,6 +71,7 @@ class ImproveDialog(Dialog):
         self.accept_button.setDefault(False)
         self.accept_button.hide()
         self.learn_button.setFocus()
+        self.only.currentIndexChanged.connect(self._forget)
         self.attempt = self._adopt
 
     def _saying_why(self, work: Callable[[], None]) -> None:
@@ -82,6 +83,15 @@ class ImproveDialog(Dialog):
         except TridentError as error:
             self.say(str(error))
 
+    def _forget(self) -> None:
+        """A proof is of one choice of what to learn."""
+        self.improvement = None
+        empty(self._results)
+        self._results.addWidget(label(_HOW, wrap=True))
+        self._results.addStretch(1)
+        self.accept_button.hide()
+        self._save_button.setVisible(bool(self._bundle.heads))
+
     def _learn(self) -> None:
         project, only = self._session.project, self.only.value
         gathered = self._alone("Reading posts", partial(Gathered, project, self._bundle), True)
@@ -92,6 +102,7 @@ class ImproveDialog(Dialog):
     def _show(self, improvement: Improvement) -> None:
         outcome = improvement.outcome
         parts: list[QWidget] = [label(outcome.advice, "heading", wrap=True)]
+        parts += [label(each, wrap=True) for each in outcome.cautions]
         if improvement.offered:
             posts = counted(len(improvement.offered), "post")
             offer = button(f"Show the {posts} that would teach it most", self._offer)
@@ -140,7 +151,7 @@ def improve_model(
 ) -> None:
     def go_back() -> None:
         session.go_back()
-        notices.post("adopted", "The earlier model is in use again. No review has changed.")
+        notices.post("adopted", f"{session.model} is in use again. No review has changed.")
 
     if session.bundle is None:
         raise BundleError(f"No model is loaded. {session.model_fault}")

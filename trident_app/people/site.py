@@ -18,6 +18,7 @@ from trident_core.project.unfinished import Form
 
 _OWN = "own"
 USUAL_CATCH = 95
+_LESS_CAREFUL = " This is less careful than Balanced, and will miss more among new posts."
 _DEADLINES = {
     "urgent": "Urgent, or escalated",
     "severe": "Severe, or a second opinion",
@@ -63,6 +64,7 @@ class SiteDialog(FormDialog):
         self.catches = QSpinBox(minimum=50, maximum=100, suffix="%")
         self.catches.setAccessibleName("Share of your severe posts to catch")
         self.workload = label(wrap=True)
+        self.workload.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self._saved = settings.sensitivity
         options.append(("Catch a share of your own severe posts", _OWN))
         self.sensitivity, self.measured = Choice("Sensitivity", options), _measured(session)
@@ -129,7 +131,9 @@ class SiteDialog(FormDialog):
             "On posts that it has learnt from, it catches more than it will of new ones."
         )
         missing = "No model is loaded, so there are no figures."
-        form.addRow(label(caveat if self.measured.rowCount() else missing, "muted", wrap=True))
+        note = label(caveat if self.measured.rowCount() else missing, "muted", wrap=True)
+        note.setMinimumHeight(4 * self.fontMetrics().lineSpacing())  # tabs ignore wrapped heights
+        form.addRow(note)
         return form
 
     def _chosen(self) -> AnySensitivity:
@@ -146,7 +150,8 @@ class SiteDialog(FormDialog):
     def _show_workload(self) -> None:
         self.catches.setVisible(self.sensitivity.value == _OWN)
         try:
-            said = str(self._second_look.workload(self._chosen().threshold))
+            threshold, usual = self._chosen().threshold, Sensitivity.BALANCED.threshold
+            said = f"{self._second_look.workload(threshold)}{_LESS_CAREFUL * (threshold > usual)}"
         except InputError as error:
             said = str(error)
         self.workload.setText("" if self._session.blind else said)

@@ -84,7 +84,7 @@ class CodebookPanel(QWidget):
         }
         show_text(self._boundaries, "\n\n".join(f"{k}:\n{v}" for k, v in notes.items() if v))
         show_text(self.quote, "\n".join(f"“{one_line(span.text, 300)}”" for span in spans[:3]))
-        weak = "The model is less reliable on this factor: its measured F1 is under 0.5."
+        weak = "The model is less reliable on this factor: its F1 is under 0.5, or not yet proven."
         show_text(self._warning, weak if name in self.less_reliable else "")
 
     def _filter(self, query: str) -> None:

@@ -23,11 +23,15 @@ _BASE_CARD = "\n\n---\n\nThe card of the model that it started from follows.\n\n
 
 @dataclass(frozen=True)
 class Outcome:
-    """`taught` has the ids of the posts that a kept head learnt from."""
+    """`taught` has the ids of the posts that a kept head learnt from.
+
+    On `only_confirmed` of them, a person changed nothing that was suggested.
+    """
 
     trials: Sequence[Trial]
     adaptation: Adaptation
     taught: frozenset[str]
+    only_confirmed: int = 0
 
     @property
     def changed(self) -> bool:
@@ -46,6 +50,21 @@ class Outcome:
             if names := [trial.name for trial in self.trials if trial.verdict is verdict]:
                 parts.append(sentence.format(", ".join(names)))
         return " ".join(parts)
+
+    @property
+    def cautions(self) -> list[str]:
+        few = [t.name for t in self.trials if t.verdict is Verdict.TOO_FEW and not t.wanted]
+        kept = {trial.targets[0].layer for trial in self.trials if trial.verdict.kept}
+        said = {
+            f"On {self.only_confirmed:,} of {counted(len(self.taught), 'post')}, a person only "
+            "confirmed the suggestion. Those weigh half, and flatter the model that made "
+            "them.": self.only_confirmed,
+            f"To learn {', '.join(few)}, it needs posts by {FOLDS} authors, and two different "
+            "answers on three posts each.": few,
+            "No level or timing changes, so no more severe or urgent posts are missed.": kept
+            and kept.isdisjoint((Layer.LEVEL, Layer.TIMING)),
+        }
+        return [sentence for sentence, applies in said.items() if applies]
 
     @property
     def wish(self) -> str:
@@ -97,7 +116,8 @@ def outcome_of(
     taught = [
         each for each in labelled if any(t.targets[0].given(each.answer) is not None for t in kept)
     ]
-    outcome = Outcome(trials, earlier, frozenset(each.post for each in taught))
+    confirmed = sum(max(each.weights.values()) <= ONLY_CONFIRMED for each in taught)
+    outcome = Outcome(trials, earlier, frozenset(each.post for each in taught), confirmed)
     if not kept:
         return outcome
     entries, factor_f1 = {entry.name: entry for entry in earlier.entries}, dict(earlier.factor_f1)
@@ -120,7 +140,6 @@ def _card(bundle: Bundle, outcome: Outcome, taught: Sequence[Labelled]) -> str:
     fresh = {head.name for trial in outcome.trials if trial.verdict.kept for head in trial.heads}
     carried = [head.name for head in bundle.heads if head.name not in fresh]
     authors = len({each.answer.group for each in taught})
-    confirmed = sum(max(each.weights.values()) <= ONLY_CONFIRMED for each in taught)
     parts = [
         f"# Model card: {bundle.base_id}, adapted to a site",
         "**It is not clinically validated and gives no diagnosis.** A person decides, and "
@@ -128,9 +147,9 @@ def _card(bundle: Bundle, outcome: Outcome, taught: Sequence[Labelled]) -> str:
         "## What it was fitted on",
         f"On {now():%Y-%m-%d}, small linear heads were fitted on the site's labels for "
         f"{counted(len(taught), 'post')} by {counted(authors, 'author')}, and on the codebook's "
-        f"definitions and examples. In {confirmed:,} of those posts a person only confirmed the "
-        "suggestion, which weighs half. The encoder and the evidence tagger are unchanged. "
-        "The bundle holds no post's text.",
+        f"definitions and examples. In {outcome.only_confirmed:,} of those posts a person only "
+        "confirmed the suggestion, which weighs half. The encoder and the evidence tagger are "
+        "unchanged. The bundle holds no post's text.",
         *([f"Kept from the earlier model {bundle.id}: {', '.join(carried)}."] if carried else []),
         "## Measured",
         f"{outcome.advice} {METHOD} The invented posts are model-written and model-labelled.",
