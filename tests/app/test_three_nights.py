@@ -11,6 +11,7 @@ from tests.nights import write_night
 from trident_app.review import skim
 from trident_app.transfer import watching as watching_window
 from trident_core.review import watching
+from trident_core.review.queue import Show
 
 SIZE = 30
 
@@ -201,3 +202,11 @@ def test_a_study_shows_no_clinical_tab_or_command(demo):
     demo.do("site", lambda dialog: (choose(dialog.use, "study"), accept(dialog)))
     assert not demo.space.tabs.isTabVisible(2) and not demo.window.commands["handover"].isVisible()
     assert len(demo.listed()) == 50
+
+
+def test_another_view_counts_the_severe_posts_that_it_leaves_in_the_inbox(clinic):
+    inbox = clinic.listed()
+    assert not clinic.queue.left_out.isVisible()
+    clinic.queue.show_view(Show.TEXTLESS)
+    click(clinic.queue, "Severe or urgent, in the inbox: 5")
+    assert clinic.listed() == inbox

@@ -120,8 +120,9 @@ def test_a_packet_of_the_inbox_alone_still_lifts_a_followed_person(project, tmp_
         assert band(packet, 1) == Band.FOLLOWED
 
 
-def test_a_watch_phrase_lifts_a_post(project):
-    key = arrive(project, "a", text="Walking to the OLD pier tonight")
+@pytest.mark.parametrize("text", ["Walking to the OLD pier tonight", "At the old pier’s end"])
+def test_a_watch_phrase_lifts_a_post(project, text):
+    key = arrive(project, "a", text=text)
     other = arrive(project, "b", text="The pier is old")
     project.change_settings(watch_phrases=watch_phrases_in('\n "old  pier" \n'))
     assert (band(project, key), band(project, other)) == (Band.NEEDS_PERSON, Band.REST)

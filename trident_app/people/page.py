@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from trident_app.people.action import ActionForm
 from trident_app.people.timeline import Timeline, author_points
@@ -47,10 +47,7 @@ class PersonPage(QWidget):
         self.follow_up = label(role="notice", wrap=True)
         self.follow_up.setContentsMargins(8, 4, 8, 4)
         self.timeline = Timeline()
-        self._story = QGridLayout()
-        self._story.setHorizontalSpacing(12)
-        self._story.setVerticalSpacing(2)
-        self._story.setColumnStretch(1, 1)
+        self._story = column(spacing=10)
         self._earlier = button("Show earlier posts", self._show_earlier, "quiet")
         self._scroll = scrolling(column(self._story, self._earlier, STRETCH))
         self.action = ActionForm(session)
@@ -104,8 +101,8 @@ class PersonPage(QWidget):
         self._resolve.setVisible(bool(held))
         self._earlier.setVisible(len(cases) < len(history))
         self.entries = story_of(cases, index)
-        for place, entry in enumerate(self.entries):
-            self._add(2 * place, entry)
+        for entry in self.entries:
+            self._story.addWidget(self._line(entry))
 
     def act(self, kind: ActionKind | None = None) -> None:
         """On a half-made action, else their severe post that has none, else where it stands."""
@@ -118,24 +115,24 @@ class PersonPage(QWidget):
         held = [case.key for case in session.held(self.key)]
         self.action.present([*begun, *wanting, *held, int(history[0])][0], kind)
 
-    def _add(self, top: int, entry: Entry) -> None:
-        above = Qt.AlignmentFlag.AlignTop
-        self._story.addWidget(label(entry.when, "muted"), top, 0, above)
-        role = "heading" if entry.is_post else ""
-        self._story.addWidget(label(one_line(entry.title, 200), role, wrap=True), top, 1)
+    def _line(self, entry: Entry) -> QWidget:
+        when = label(entry.when, "muted")
+        when.setFixedWidth(self.fontMetrics().horizontalAdvance("28 May 2026, 00:00") + 6)
+        if not entry.is_post:
+            words = f"“{ShownText(entry.words).text}”" if entry.words else ""
+        elif self._session.preferences.reveal == "always":
+            words = one_line(entry.words, EXCERPT) or "(no text)"
+        else:
+            words = "Text hidden"
+        said = [label(one_line(entry.title, 200), "heading" * entry.is_post, wrap=True)]
+        said += [label(words, "" if entry.is_post else "muted", wrap=True)] if words else []
+        line = row(when, column(*said, spacing=2), grow=1)
+        line.setAlignment(when, Qt.AlignmentFlag.AlignTop)
         if entry.is_post:
             opener = button("Open", partial(self.review_asked.emit, entry.key), "quiet")
             opener.setAccessibleName(f"Open: {one_line(entry.title)}")
-            self._story.addWidget(opener, top, 2, 2, 1, above)
-            shown = self._session.preferences.reveal == "always"
-            words = (one_line(entry.words, EXCERPT) or "(no text)") if shown else "Text hidden"
-        else:
-            words = f"“{ShownText(entry.words).text}”" if entry.words else ""
-        below = label(words, "" if entry.is_post else "muted", wrap=True)
-        below.setContentsMargins(0, 0, 0, 8)
-        if not words:
-            below.setFixedHeight(6)
-        self._story.addWidget(below, top + 1, 1)
+            line.addWidget(opener, 0, Qt.AlignmentFlag.AlignTop)
+        return frame(line)
 
     def _show_earlier(self) -> None:
         self._most += POSTS_MORE

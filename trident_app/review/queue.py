@@ -43,13 +43,14 @@ class QueuePanel(QWidget):
         self.set_aside = button("", self._screen_textless)
         self.progress, self._bar = label(role="muted", wrap=True), QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Posts dealt with")
-        links = column(self.unattended, self.skim, self.textless, self.set_aside, spacing=0)
+        self.left_out = button("", self.home_button.click, "warning")
+        self._links = self.left_out, self.unattended, self.skim, self.textless, self.set_aside
         parts = (
             self.filters,
             self._away,
             self.list,
             self.sort_button,
-            links,
+            column(*self._links, spacing=0),
             self._bar,
             self.progress,
         )
@@ -176,13 +177,16 @@ class QueuePanel(QWidget):
         links = {}
         if view is Show.INBOX:
             links = {
-                self.unattended: ("Severe, with no action: {}", index.inbox.unattended),
                 self.skim: (with_key("Skim {} unflagged", commands.SKIM), index.inbox.skimmable),
                 self.textless: ("Empty or removed: {}", index.showing(Show.TEXTLESS)),
             }
         elif view is Show.TEXTLESS:
             links = {self.set_aside: ("Mark these {} as screened", self.to_do()[self.list.keys])}
-        for link in (self.unattended, self.skim, self.textless, self.set_aside):
+        if view is not Show.UNATTENDED and not blind and self.filters.home is Show.INBOX:
+            unread = index.inbox.unread & (index.inbox.bands <= Band.SEVERE.value)
+            links[self.unattended] = "Severe, with no action: {}", index.inbox.unattended
+            links[self.left_out] = "Severe or urgent, in the inbox: {}", unread & (not self.at_home)
+        for link in self._links:
             text, posts = links.get(link, ("", np.array([])))
             link.setText(text.format(f"{np.count_nonzero(posts):,}"))
             link.setVisible(bool(posts.any()))

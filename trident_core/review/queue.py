@@ -85,7 +85,8 @@ class QueueIndex(PostArrays):
             self._watched = {
                 key: phrase
                 for phrase in settings.watch_phrases
-                for key in self.project.search(f'"{phrase}"', notes=False)
+                for ending in ("", "'s")  # which finds a plural too
+                for key in self.project.search(f'"{phrase}{ending}"', notes=False)
             }
             self._phrases = settings.watch_phrases
         if self._inbox is None or self._inbox[0] is not settings:
