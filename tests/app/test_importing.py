@@ -62,8 +62,7 @@ def test_lists_and_fields_are_chosen_saved_and_used_again(clinic, tmp_path):
 
 def test_edited_posts_are_offered_as_new_versions(clinic, tmp_path):
     def take_them(dialog):
-        assert not dialog.accept_button.isVisible()
-        dialog.new_versions.click()
+        assert dialog.new_versions.isChecked()
         accept(dialog)
 
     path = write_lines(tmp_path / "a.jsonl", [{"id": "D01", "text": WISH}])

@@ -58,7 +58,8 @@ def run(tmp_path_factory):
 
 
 def test_no_connection_and_no_heavy_library(run):
-    assert run[0] == {"attempts": [], "heavy": []}
+    # On Windows, onnxruntime asks for the machine's own name, which is no connection.
+    assert (set(run[0]["attempts"]) - {"socket.gethostname"}, run[0]["heavy"]) == (set(), [])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems ignore HOME")

@@ -1,22 +1,16 @@
-"""Previews a file, lets the user correct the guesses, and reports on the import."""
+"""Previews a file, lets the user correct the guesses, and imports it."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFormLayout,
-    QListWidget,
-    QWidget,
-)
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
+from trident_app.transfer.problems import ProblemsDialog, without_flags
 from trident_app.ui.controls import (
     STRETCH,
     Choice,
@@ -32,6 +26,7 @@ from trident_app.ui.controls import (
 )
 from trident_app.ui.dialog import Dialog, choose_file, choose_target, inform
 from trident_app.ui.tasks import Background
+from trident_app.ui.tick_list import TickList
 from trident_app.ui.wording import level_name, one_line
 from trident_core.domain.errors import CancelledError, TridentError
 from trident_core.domain.text import counted
@@ -47,6 +42,7 @@ from trident_core.exchange.tables.label_cells import EVIDENCE, Rating
 from trident_core.project.importing import ImportReport, RowsRefusedError
 from trident_core.reports.wording import written
 
+_AS_A_SCALE = "To keep them as they are, first add a factor or a scale in Study › Codebook."
 MAX_MAPPED_LABELS = 40
 _ENCODINGS = {
     "UTF-8": None,
@@ -65,32 +61,8 @@ _CHOICE_FILES = "Saved choices (*.json)"
 Importer = Callable[[Input, str | None, bool], ImportReport]
 
 
-def _without_flags(message: str) -> str:
-    return re.sub(r" \(--[^)]*\)", "", message)
-
-
-class TickList(QListWidget):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFixedHeight(92)
-        self._names: list[str] = []
-
-    def offer(self, names: Iterable[str], ticked: Collection[str]) -> None:
-        """Names that were offered before stay."""
-        with QSignalBlocker(self):
-            for name in names:
-                if name not in self._names:
-                    self._names.append(name)
-                    self.addItem("The outermost" if name == TOP else one_line(name, 60))
-            for place, name in enumerate(self._names):
-                state = Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
-                self.item(place).setCheckState(state)
-
-    @property
-    def ticked(self) -> tuple[str, ...]:
-        states = (self.item(place).checkState() for place in range(self.count()))
-        return tuple(compress(self._names, (state == Qt.CheckState.Checked for state in states)))
+def _to_map(seen: Preview) -> list[str]:
+    return [*seen.unknown_labels, *seen.account.names.get(Heading.RATINGS, ())]
 
 
 class ImportDialog(Dialog):
@@ -128,7 +100,10 @@ class ImportDialog(Dialog):
         self.new_versions = QCheckBox("Add edited posts as new versions")
         self.as_authors = QCheckBox("Each sheet is an author")
         self.rater = Field("Keep labels as", "Gold, or type a rater's name")
-        self.sheets, self.records = TickList("Sheets"), TickList("Lists of posts")
+        self.sheets, self.records = (
+            TickList("Sheets"),
+            TickList("Lists of posts", {TOP: "The outermost"}),
+        )
         self._choices = {
             "encoding": self.encoding,
             "date_order": self.date_order,
@@ -137,7 +112,11 @@ class ImportDialog(Dialog):
         }
         self._mapping = QFormLayout()
         self._mapping_box = frame(
-            column(label("Labels outside the codebook", "heading"), self._mapping)
+            column(
+                label("Labels outside the codebook", "heading"),
+                self._mapping,
+                label(_AS_A_SCALE, "muted", wrap=True),
+            )
         )
         self._mapping_box.hide()
         self.table = TextTable("Preview", stretch=-1)
@@ -245,6 +224,11 @@ class ImportDialog(Dialog):
             self.say(str(error))
 
     def _show(self, seen: Preview) -> None:
+        for raw, choice in self.label_choices.items():
+            if raw in _to_map(self._seen) + _to_map(seen):  # another choice of column may settle it
+                self._mapping.setRowVisible(
+                    choice, raw in _to_map(seen) or choice.value is not None
+                )
         self._seen, noted = seen, seen.account.names
         for role, choice in self.roles.items():
             offered = [("(none)", ""), *((one_line(name, 40), name) for name in seen.columns)]
@@ -252,7 +236,7 @@ class ImportDialog(Dialog):
         self._show_parts(noted)
         self.as_authors.setChecked(seen.sheets_are_authors)
         self._form.setRowVisible(self.offsets, doccano.TITLE in noted.get(Heading.TOOL, ()))
-        self._offer_mapping([*seen.unknown_labels, *noted.get(Heading.RATINGS, ())])
+        self._offer_mapping(_to_map(seen))
         self._fill_table(seen)
         scope = "" if seen.whole_file else "The import reads the whole file. Of its first rows, "
         status = f"{scope}{counted(len(seen.records), 'post')} can be read."
@@ -261,8 +245,8 @@ class ImportDialog(Dialog):
                 f" {counted(len(seen.problems), 'row')} cannot. The first is {seen.problems[0]}."
             )
         taken = "\n".join([status, *seen.account.taken()])
-        show_text(self.status, "" if seen.fault else _without_flags(taken))
-        show_text(self.left, _without_flags("\n".join(seen.account.left())))
+        show_text(self.status, "" if seen.fault else without_flags(taken))
+        show_text(self.left, without_flags("\n".join(seen.account.left())))
         self.say(seen.fault)
         self.accept_button.setEnabled(bool(seen.records) and not seen.fault)
 
@@ -291,7 +275,9 @@ class ImportDialog(Dialog):
                 one_line(record.post.id, 20),
                 one_line(record.post.author or "", 20),
                 written(record.post.time),
-                level_name(record.answer, ""),
+                ", ".join(
+                    filter(None, (level_name(record.answer, ""), *record.answer.scales.values()))
+                ),
                 self._shown(record.post.text, 140),
             ]
             for record in seen.records[:SHOWN_ROWS]
@@ -299,17 +285,15 @@ class ImportDialog(Dialog):
         self.table.fill(["Id", "Author", "Time", "Level", "Text"], rows, widest=150)
 
     def _offer_mapping(self, labels: Iterable[str]) -> None:
-        scales = self._input.options.codebook.scales
-        ratings = (Rating(scale.name, value) for scale in scales for value in scale.values)
-        targets = [
-            ("Choose…", None),
-            ("Drop this label", ""),
-            ("Evidence", EVIDENCE),
-            *((name, name) for name in self._input.options.codebook.entries),
-            *((str(each), str(each)) for each in ratings),
-        ]
+        codebook = self._input.options.codebook
+        ratings = [Rating(scale.name, value) for scale in codebook.scales for value in scale.values]
+        every = [("Evidence", EVIDENCE), *((str(n), str(n)) for n in (*codebook.entries, *ratings))]
         for raw in labels:
             if raw not in self.label_choices and len(self.label_choices) < MAX_MAPPED_LABELS:
+                # A misspelt value of a scale can only be another of its values.
+                scale = codebook.find_scale(raw.partition(":")[0]) if ":" in raw else None
+                own = [pair for pair in every if not scale or pair[0].startswith(f"{scale.name}:")]
+                targets = [("Choose…", None), ("Drop this label", ""), *own]
                 self.label_choices[raw] = choice = Choice(f"Map {one_line(raw, 30)} to", targets)
                 choice.activated.connect(partial(self._map_label, raw))
                 self._mapping.addRow(label(one_line(raw, 20)), choice)
@@ -326,7 +310,7 @@ class ImportDialog(Dialog):
             self.report = self._import(self._input.using(self._options), rater, skip)
         unseen = self.report.account.names.keys() - self._seen.account.names.keys()
         if lines := self.report.account.under(unseen - {Heading.PRESENT, Heading.ERASED}):
-            inform(self, "Further on in the file", *map(_without_flags, lines))
+            inform(self, "Further on in the file", *map(without_flags, lines))
 
     def _ask_how_to_go_on(self, report: ImportReport) -> bool:
         """Whether to skip the refused rows. If all are edited posts, they can come in instead."""
@@ -340,37 +324,8 @@ class ImportDialog(Dialog):
         return not dialog.new_versions.isChecked()
 
     def say(self, fault: str) -> None:
-        super().say(_without_flags(fault))
+        super().say(without_flags(fault))
 
     def done(self, result: int) -> None:
         self.previewer.abandon()
         super().done(result)
-
-
-class ProblemsDialog(Dialog):
-    def __init__(self, parent: QWidget, title: str, report: ImportReport) -> None:
-        super().__init__(parent, title, "Import", "Go back", width=820)
-        self._report = report
-        self.table = TextTable("Rows that cannot be taken", stretch=1)
-        problems = [[each.place, _without_flags(each.reason)] for each in report.problems]
-        self.table.fill(["Row", "Why"], problems)
-        self.table.setMinimumHeight(280)
-        self.new_versions = QCheckBox("Add these edited posts as new versions, beside the old ones")
-        self.new_versions.toggled.connect(self._offer)
-        self.add(self.table, self.new_versions)
-        only_edits = report.edited == report.refused
-        self.new_versions.setVisible(only_edits)
-        if not report.few_refused and not only_edits:
-            self.add("That is much of the file. Go back, and check which columns were taken.")
-        self.new_versions.setChecked(only_edits)  # an edit can be the cry for help
-        self._offer(only_edits)
-
-    def _offer(self, with_versions: bool) -> None:
-        report = self._report
-        self.accept_button.setText(
-            "Import all" if with_versions else f"Import only the other {report.taken:,}"
-        )
-        self.accept_button.setVisible(with_versions or report.taken > 0)
-        advised = with_versions or report.few_refused
-        self.accept_button.setDefault(advised)
-        self.reject_button.setDefault(not advised)
