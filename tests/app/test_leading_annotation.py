@@ -1,14 +1,17 @@
 import re
 import shutil
+from unittest.mock import Mock
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
 from tests.helpers import read
+from trident_app.review import row_text
 from trident_app.shell.opening import demo_path
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.labels import Labels, Prediction, Span
+from trident_core.domain.posts import now
 from trident_core.exchange.inputs import Input
 from trident_core.inference.bundle import MANIFEST, open_bundle
 from trident_core.project.store import Project
@@ -111,14 +114,19 @@ def blind_pictures(demo):
         choose(demo.queue.filters.order, order)
         seen.append(demo.listed())
     for post in ("D37", "D17", "D33", "D29"):
+        pause(30)
+        demo.queue.list.scrollToTop()  # from wherever the sighted queue had left it
         demo.open(post)
+        demo.window.activateWindow()
+        demo.queue.list.setFocus()
         pause(30)
         seen += [demo.window.grab().toImage(), [str(demo.queue.list.text_at(n)) for n in range(40)]]
         seen.append([each.accessibleName() for each in demo.post.editor.levels])
     return seen
 
 
-def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built_demo):
+def test_blind_mode_looks_the_same_whatever_the_model_and_others_say(demo, built_demo, monkeypatch):
+    monkeypatch.setattr(row_text, "now", Mock(return_value=now()))  # rows show a post's age
     first = blind_pictures(demo)
     hidden = ("tab_1", "tab_2", "tab_3", "peek", "history", "handover", "author_summary", "audit")
     assert not any(demo.window.commands[name].isEnabled() for name in hidden)

@@ -223,3 +223,19 @@ def test_a_slice_opens_its_posts(demo):
     rows = study.slices.table.content.rows
     study.slices.table.opened.emit(0, 0)
     assert len(study.posts.list.keys) == int(rows[0][1]) and study.posts.isVisible()
+
+
+def test_a_reason_outlasts_a_comparison_that_ends_and_an_undo(demo):
+    study = demo.compare()
+    study.show_page(study.posts)
+    study.posts.choose(comparison.DISAGREEMENTS)
+    post, first = study.posts.post, study.posts.post.key
+    post.reason.setFocus()
+    demo.type("as the ")
+    study.posts.present(study.comparison, keep_rows=False)
+    demo.type("codebook says")
+    post.save(may_lower=True)
+    assert post.key != first
+    demo.press("Ctrl+Z")
+    assert (post.key, post.reason.text()) == (first, "as the codebook says")
+    assert demo.session.case(first).ruling is None

@@ -78,7 +78,9 @@ def test_import_then_export_gives_every_post_and_label(trident, tmp_path, monkey
     ]
     trident("import", project, tmp_path / "queue.csv")
     trident("export", project, "-o", tmp_path / "gold.jsonl", "--labels", "gold")
-    assert read(tmp_path / "gold.jsonl") == [r for r in read(DEMO) if r.labels.assessed]
+    gold = read(tmp_path / "gold.jsonl")
+    assert {r.post.extra.pop("gold_from") for r in gold} == {"Imported"}
+    assert gold == [r for r in read(DEMO) if r.labels.assessed]
     assert (
         "It has: gold."
         in trident("export", project, "-o", tmp_path / "x.csv", "--labels", "Ben")[2]

@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import krippendorff
 import numpy as np
@@ -19,6 +20,7 @@ from trident_core.domain.codebook import BUILT_IN, FACTORS, Level
 from trident_core.domain.errors import InputError
 from trident_core.domain.fingerprints import fingerprint
 from trident_core.domain.labels import Labels
+from trident_core.domain.site_codebook import with_entry
 from trident_core.metrics import tables
 from trident_core.metrics.agreement import measure_agreement
 from trident_core.metrics.chance import Resampler
@@ -393,3 +395,33 @@ def test_a_table_stays_text_in_latex_and_in_a_spreadsheet():
         table
     ) and r"50\% \& more" in as_latex(table)
     assert as_cells(table).splitlines()[1:] == ["\\input{x}\t-0.5", "'=1+1\t[1]"]
+
+
+def test_checks_stand_out_by_neither_their_place_nor_having_been_met(project):
+    posts(project, 16, level="Ideation")
+    posts(project, 30)
+    draw_set(project, "Tasks", 30, 0, "Lead", without_gold=True)
+    tasks, checks = find_group(project, Kind.SET, "Tasks").posts(), []
+    for name in ("One", "Two"):
+        (path,) = deal(project, name, tasks, checks=8)
+        checks += find_group(project, Kind.ROUND, name).posts(Role.CHECK)
+    with Project(path, KEY) as packet:
+        order = [int(post.id[1:]) for post in packet.posts(packet.all_keys()).values()]
+    assert sorted(checks) == list(range(1, 17)) and order != sorted(order)
+
+
+def test_a_hidden_factor_counts_only_in_the_score_over_all_24():
+    seen, hidden = FACTORS[:2]
+    codebook = with_entry(BUILT_IN, "factors", replace(BUILT_IN.entries[hidden], hidden=True))
+    gold, model = ({"p": Answer(Labels(factors=f), "p")} for f in ((seen,), (seen, hidden)))
+    summary = summarise(Tally(gold, model), codebook)
+    assert (summary.factor_f1_used.value, summary.factors_used) == (1, 1)
+    assert summary.scores["factor_f1"].value == pytest.approx(1 / 24)
+    assert hidden in tables.absent_note(summary) and hidden not in str(
+        tables.classes_table(summary)
+    )
+
+
+def test_four_hits_do_not_make_a_factor_certain():
+    both = {f"p{n}": Answer(Labels(factors=FACTORS[: n < 4]), f"p{n}") for n in range(20)}
+    assert summarise(Tally(both, both)).classes[len(Level)].f1.interval[0] < 0.8

@@ -12,7 +12,7 @@ from trident_core.metrics.summary import Summary
 
 class SummaryChart(Chart):
     def __init__(self, name: str) -> None:
-        super().__init__(name, 220)
+        super().__init__(name, 240)
         self._summary: Summary | None = None
 
     def set_summary(self, summary: Summary) -> None:
@@ -32,6 +32,10 @@ class ConfusionMatrix(SummaryChart):
             painter.fontMetrics().horizontalAdvance("Indicator") + 16,
             painter.fontMetrics().height() + 6,
         )
+        caption = QRectF(area.left(), area.top(), area.width(), top)
+        write(painter, caption, "↓ Reference", colours.muted, Align.AlignLeft)
+        write(painter, caption, "Compared →", colours.muted, Align.AlignRight)
+        area = area.adjusted(0, top, 0, 0)
         width, height = (area.width() - side) / len(Level), (area.height() - top) / len(Level)
         for reference in Level:
             y = area.top() + top + reference * height
@@ -63,11 +67,11 @@ class ConfusionMatrix(SummaryChart):
                 painter.setBrush(fill)
                 painter.setPen(QPen(QColor(colours.alert), 2) if under_call else Qt.PenStyle.NoPen)
                 painter.drawRoundedRect(cell, 4, 4)
-                caption = f"{count:,} missed" if under_call else f"{count:,}"
+                words = f"{count:,} missed" if under_call else f"{count:,}"
                 write(
                     painter,
                     cell,
-                    caption,
+                    words,
                     colours.alert if under_call else colours.text if count else colours.muted,
                 )
                 if count:
@@ -88,7 +92,12 @@ class ReliabilityPlot(SummaryChart):
             return []
         line, parts = painter.fontMetrics().height(), []
         side = painter.fontMetrics().horizontalAdvance("100%") + 8
-        plot = area.adjusted(side, line, -side / 2, -line - 4)
+        plot = area.adjusted(side, 2 * line, -side / 2, -2 * line - 4)
+        top, bottom = (
+            QRectF(area.left(), y, area.width(), line) for y in (area.top(), area.bottom() - line)
+        )
+        write(painter, top, "How often it is right", colours.muted, Align.AlignLeft)
+        write(painter, bottom, "How sure the model is", colours.muted)
 
         def point(confidence: float, right: float) -> QPointF:
             across = (confidence - 0.2) / 0.8  # the likeliest of four levels has at least 25%

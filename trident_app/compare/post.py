@@ -155,6 +155,10 @@ class ComparedPost(QWidget):
         for span in (self.labels.evidence or ())[:1]:
             self.text.view.go_to(span)
 
+    def take_up(self, ruling: Annotation) -> None:
+        self.reason.setText(ruling.note)
+        self._change(ruling.labels)
+
     def close_post(self) -> None:
         self.keep_unfinished()
         self.key = None

@@ -44,15 +44,17 @@ class PostsPage(QWidget):
         self._session = session
         self._comparison: Comparison | None = None
         self._queues: dict[str, list[str]] = {}
+        self._picked: str | None = None  # by the lead, as opposed to by default
         self.queue, self.list = Choice("Queue"), PostList(session, "Posts to compare")
         self.post = ComparedPost(session)
         self.empty_message = centred_label()
         self._empty = card(self.empty_message)
         left = card(self.queue, self.list)
-        left.setFixedWidth(270)
-        self.setLayout(row(left, self.post, self._empty, grow={1: 1, 2: 1}))
+        left.setMinimumWidth(190)
+        left.setMaximumWidth(270)
+        self.setLayout(row(left, self.post, self._empty, grow={0: 1, 1: 3, 2: 3}))
         self.queue.view().setMinimumWidth(340)
-        self.queue.activated.connect(self.show_queue)
+        self.queue.activated.connect(lambda _: self.choose(self.queue.value))
         self.list.opened.connect(self._open)
         self.list.activated.connect(lambda: self.post.reason.setFocus())
         self.list.retitle = self._both_levels
@@ -61,7 +63,8 @@ class PostsPage(QWidget):
     def present(self, comparison: Comparison, keep_rows: bool) -> None:
         """After an adjudication the rows stay, so that nothing moves under the lead."""
         self._comparison = comparison
-        chosen = self.queue.value
+        keep_rows |= self.post.reason.hasFocus()
+        chosen = self.queue.value if keep_rows or self.queue.value == self._picked else None
         self._queues = dict(comparison.queues) | (
             {chosen: self._queues[chosen]}
             if keep_rows and chosen and chosen not in comparison.queues
@@ -78,7 +81,12 @@ class PostsPage(QWidget):
         self._queues = {**self._comparison.queues, title: ids}
         self.choose(title)
 
+    def prefer(self, queue: str) -> None:
+        self._picked = queue
+        self.queue.choose(queue)
+
     def choose(self, queue: str) -> None:
+        self._picked = queue
         self._offer(queue)
         self.show_queue()
         self.list.setFocus()
@@ -138,6 +146,13 @@ class PostsPage(QWidget):
             self.list.go_to_row(self.list.current_row + 1)
         else:
             self.reopen()
+
+    def return_to(self, key: int, ruling: Annotation) -> None:
+        """A ruling that was undone is a draft again, with its reason."""
+        if self._comparison:
+            self.list.go_to_key(key)
+            self._open(key)
+            self.post.take_up(ruling)
 
     def reopen(self) -> None:
         if self.post.key is not None:

@@ -156,7 +156,7 @@ class RulingTable(QTableWidget):
                     self.setCellWidget(top, RULING, choice)
         heads = self.horizontalHeader()
         heads.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        for left, letters in ((0, 30), (RULING, 17)):
+        for left, letters in ((0, 30 if self.window().width() > 1000 else 14), (RULING, 17)):
             heads.setSectionResizeMode(left, QHeaderView.ResizeMode.Interactive)
             self.setColumnWidth(left, letters * self.fontMetrics().averageCharWidth())
 

@@ -24,7 +24,7 @@ from trident_app.ui.publishing import (
     export_button,
     table_choices,
 )
-from trident_core.domain.codebook import FACTORS, Timing
+from trident_core.domain.codebook import Timing
 from trident_core.domain.text import counted
 from trident_core.metrics import tables
 from trident_core.metrics.summary import SCORE_TITLES, Summary
@@ -39,9 +39,8 @@ _MEANINGS = {
 
 def _beside(name: str, summary: Summary) -> str:
     """The figure that keeps the shared task's own from misleading."""
-    used = len(FACTORS) - len(summary.absent_factors)
     figure, words = {
-        "factor_f1": (summary.factor_f1_used, f"over the {used} used"),
+        "factor_f1": (summary.factor_f1_used, f"over the {summary.factors_used} used"),
         "evidence_f1": (summary.evidence_f1_marked, "where either marked any"),
     }.get(name, (None, ""))
     return f"\n{figure} {words}" if figure and figure.value is not None else ""
@@ -129,7 +128,7 @@ class SummaryPage(QWidget):
         self.under_call_button.setVisible(bool(missed))
         self._axes.setText(f"Rows: {reference}. Columns: {other}.")
         self._calibration.setText(
-            "How often it is right (up) when it is this sure (across). Calibration "
+            "This judges the likeliest level. The one suggested can be higher. Calibration "
             f"error: {summary.calibration_error}."
         )
         self._calibration.setVisible(bool(summary.bins))

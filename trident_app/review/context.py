@@ -4,6 +4,7 @@ from trident_app.shell.session import WindowSession
 from trident_app.ui.wording import one_line, said_by
 from trident_core.domain.annotations import GOLD
 from trident_core.domain.case import Case
+from trident_core.domain.codebook import FACTORS
 from trident_core.project.lessons import Role
 from trident_core.reports.lifting import why_lifted
 from trident_core.reports.wording import action_line, clash_line, clock, lines, standing_line
@@ -71,7 +72,11 @@ def _lesson(session: WindowSession, case: Case) -> list[str]:
     if (decision := case.standing.decision) is None:
         return ["A practice post. Label it, and you will see gold's answer. It does not count."]
     given = decision.labels
-    mine, theirs = set(given.factors or ()), set(gold.factors or ())
+    codebook = session.project.codebook
+    # Only the factors that both could have given.
+    fair = codebook.own_factors_at(lesson.codebook).union(FACTORS)
+    fair &= {each.name for each in codebook.shown_factors}
+    mine, theirs = (fair.intersection(each.factors or ()) for each in (given, gold))
     details = {
         "Gold's phrases": [f"“{one_line(span.text)}”" for span in gold.evidence or ()],
         "Factors that you missed": sorted(theirs - mine),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from trident_app.ui.controls import button, column, label, row, tooltip
@@ -56,6 +56,11 @@ class _Popup(QFrame):
             self._view.copy()
         elif event.text():
             self.close()
+            for action in (
+                self._view.window().findChildren(QAction) if event.text().isdigit() else ()
+            ):
+                if QKeySequence(event.text()) in action.shortcuts():
+                    action.trigger()
         else:
             super().keyPressEvent(event)
 

@@ -30,6 +30,7 @@ from trident_app.ui.controls import (
 )
 from trident_app.ui.notices import Notices
 from trident_app.ui.wording import one_line
+from trident_core.domain.annotations import Annotation
 from trident_core.domain.followups import Action
 from trident_core.domain.text import counted
 from trident_core.project.settings import Use
@@ -168,7 +169,10 @@ class Workspace(QWidget):
             self.review.open(key)
         elif self.tab is Tab.STUDY:
             self.study.refresh()
-            self.study.posts.reopen()
+            if isinstance(edit, Annotation) and edit.is_ruling:
+                self.study.posts.return_to(key, edit)
+            else:
+                self.study.posts.reopen()
         self.notices.post("done", f"{verb} {what}.")
 
     def let_go_of_posts(self) -> None:

@@ -1,5 +1,6 @@
 """Agreement among raters, gold from it, and the parts of the posts where a source fails."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -149,8 +150,11 @@ class SlicesPage(QWidget):
     def _show(self, slices: dict[str, Summary]) -> None:
         self._slices = slices
         note = "Click a row to open its posts. A slice of few posts says little."
-        warning = self._comparison.warning if self._comparison else ""
-        self.table.present(tables.slices_table(self.by.value, slices), f"{note} {warning}")
+        table = tables.slices_table(self.by.value, slices)
+        if compared := self._comparison:  # in the title, so that an exported caption keeps it
+            sides = f"{compared.other.title} against {compared.reference.title}"
+            table = replace(table, title=f"{table.title}: {sides}. {compared.warning}".strip())
+        self.table.present(table, note)
 
     def _open(self, place: int) -> None:
         name = self.table.content.rows[place][0]

@@ -40,7 +40,7 @@ from trident_core.study.groups import (
     list_groups,
     own_columns,
 )
-from trident_core.study.rounds import Plan, deal_round, list_packets, rulings_to_send
+from trident_core.study.rounds import Plan, cast_round, deal_round, list_packets, rulings_to_send
 
 _START = "Draw a set of posts, then deal it as a round. Each rater gets a packet to open."
 
@@ -72,16 +72,21 @@ class DrawDialog(Dialog):
         ]
         self.way = Choice("How", ways)
         self.unused = QCheckBox("Leave out posts that are in an earlier set or round")
+        self.keep_gold = QCheckBox(
+            "Leave out posts with gold, to keep them for practice and checks"
+        )
         self.add_form({"Name": self.name, "Posts": self.posts, "How": self.way, "Seed": self.seed})
-        self.add(self.unused, label("The same seed draws the same posts.", "muted"))
+        self.add(self.unused, self.keep_gold, label("The same seed draws the same posts.", "muted"))
         self.attempt = self._draw
 
     def _draw(self) -> None:
         session = self._session
         given = self.name.text(), self.posts.value(), self.seed.value(), session.reviewer
-        (way, by), unused = self.way.value, self.unused.isChecked()
+        (way, by), left_out = self.way.value, (self.unused.isChecked(), self.keep_gold.isChecked())
         with session.scoring.suspending():
-            run_task(self, "Drawing", lambda _: draw_set(session.project, *given, way, by, unused))
+            run_task(
+                self, "Drawing", lambda _: draw_set(session.project, *given, way, by, *left_out)
+            )
 
 
 class RoundDialog(DealDialog):
@@ -127,6 +132,7 @@ class RoundDialog(DealDialog):
             self.checks.value(),
             self.rulings.isChecked(),
         )
+        run_task(self, "Checking", lambda _: cast_round(project, plan))  # refuses before the folder
         return lambda folder, progress: deal_round(project, plan, folder, passphrase, by, progress)
 
 

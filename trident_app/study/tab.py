@@ -155,7 +155,7 @@ class StudyTab(QWidget):
             dialog = GoldDialog(self, self._session, self.scope)
             if dialog.run():
                 self._session.reload()
-                self.posts.queue.choose(UNSETTLED)
+                self.posts.prefer(UNSETTLED)
                 self.told.emit(
                     f"Gold changed on {counted(dialog.changed, 'post')}. Adjudicate the rest."
                 )

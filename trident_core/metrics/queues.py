@@ -30,6 +30,18 @@ def disagreements(tally: Tally) -> list[str]:
     return [tally.ids[row] for row in order if gap[row] or rest[row]]
 
 
+def differing_layers(tally: Tally, post: str) -> list[str]:
+    row, level, timing = tally.ids.index(post), tally.level, tally.timing
+    layers = {
+        "level": level.shared[row] and level.reference[row] != level.other[row],
+        "timing": timing.shared[row] and timing.reference[row] != timing.other[row],
+        "evidence": tally.evidence[row] < 1,
+        "factors": (tally.factors[0][row] ^ tally.factors[1][row]).any(),
+        "your own labels": _own_labels_differ(tally.sides[0][row], tally.sides[1][row]),
+    }
+    return [name for name, differs in layers.items() if differs]
+
+
 def likely_mistakes(tally: Tally) -> list[str]:
     """Posts on which the model is confident and the other side differs, surest first."""
     chances = np.nan_to_num(tally.level.probabilities)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX, Codebook, Level, find_level
-from trident_core.metrics.figures import Figure, Floats, ratio, share
+from trident_core.metrics.figures import Figure, Floats, share
 from trident_core.metrics.own_labels import OwnLabel, compare_own_labels
 from trident_core.metrics.reliability import Bin, calibration_error, reliability_bins
 from trident_core.metrics.tally import (
@@ -20,6 +20,7 @@ from trident_core.metrics.tally import (
 )
 from trident_core.metrics.timing import TimingSummary, summarise_timing
 
+Interval = tuple[float, float] | None
 RESAMPLES = 500
 SCORE_TITLES = dict(zip(SCORE_NAMES, ("Risk", "Evidence", "Factors", "Composite"), strict=True))
 
@@ -46,11 +47,16 @@ class Summary:
     factor_f1_used: Figure  # over the factors that either side gave
     evidence_f1_marked: Figure  # without the posts in which neither marked a phrase
     own: list[OwnLabel]
+    hidden_factors: frozenset[str]  # raters cannot give them, yet the shared task's rule counts all
 
     @property
     def absent_factors(self) -> list[str]:
         """Factors that neither side gave. The shared task's rule scores them 0."""
         return [row.name for row in self.classes[len(Level) :] if row.f1.value is None]
+
+    @property
+    def factors_used(self) -> int:
+        return len(FACTOR_INDEX.keys() - self.absent_factors - self.hidden_factors)
 
     def cell_ids(self, reference: int, other: int) -> list[str]:
         return self.tally.where(self.tally.level.cell(reference, other))
@@ -99,7 +105,7 @@ def bootstrap(by_author: Floats, seed: int = 0) -> Floats:
     return np.concatenate(totals)
 
 
-def interval_of(samples: Floats) -> tuple[float, float] | None:
+def interval_of(samples: Floats) -> Interval:
     samples = samples[~np.isnan(samples)]
     if len(samples) < RESAMPLES // 2:
         return None
@@ -114,7 +120,9 @@ def summarise(tally: Tally, codebook: Codebook = BUILT_IN, intervals: bool = Tru
     confusion = confusion_of(total).round().astype(np.int64)
     severe = confusion[Level.BEHAVIOR :]
     bins, classes = reliability_bins(tally, tally.level), _classes(total, resampled)
-    used = [row.f1.value for row in classes[len(Level) :] if row.f1.value is not None]
+    hidden = frozenset(FACTOR_INDEX.keys() - (each.name for each in codebook.shown_factors))
+    shown = (row.f1.value for row in classes[len(Level) :] if row.name not in hidden)
+    used = [value for value in shown if value is not None]
     marked = tally.evidence[tally.marked]
     return Summary(
         tally,
@@ -132,6 +140,7 @@ def summarise(tally: Tally, codebook: Codebook = BUILT_IN, intervals: bool = Tru
         if len(marked)
         else Figure(None, 0, "neither side marks any phrase"),
         list(compare_own_labels(tally, codebook)),
+        hidden,
     )
 
 
@@ -142,23 +151,32 @@ def one_disagreement(seen: Floats) -> Floats:
     return np.asarray(apart / apart.sum())
 
 
-def _score_intervals(total: Floats, resampled: Floats) -> list[tuple[float, float] | None]:
+def _widened_f1(resampled: Floats, more_hits: int) -> Floats:
+    """Each level's and factor's F1, with about one more miss, or one more hit."""
+    hits, gold, given = class_counts(resampled)
+    extra = np.random.default_rng(0).exponential(size=hits.shape)
+    return np.asarray(2 * (hits + more_hits * extra) / (gold + given + (1 + more_hits) * extra))
+
+
+def _span(lower: Interval, upper: Interval) -> Interval:
+    return (lower[0], upper[1]) if lower and upper else None
+
+
+def _score_intervals(total: Floats, resampled: Floats) -> list[Interval]:
     """Resampling cannot draw what a small sample lacks: a rare error, or a rare factor, which
     then scores 0. So, as in an exact binomial interval, the lower end gets about one more miss in
     each score and each factor, and the upper end about one more hit in each factor.
     """
-    hits, gold, given = (each[:, len(Level) :] for each in class_counts(resampled))
-    extra = np.random.default_rng(0).exponential(size=hits.shape)
+    extra = np.random.default_rng(1).exponential(size=(len(resampled), 1))
     miss = np.zeros_like(total)
     miss[: len(Level) ** 2], miss[-2] = one_disagreement(confusion_of(total)).ravel(), 1
     plain, ends = scores_of(resampled), []
     for more_hits in (0, 1):
-        scores = scores_of(resampled + (1 - more_hits) * extra[:, :1] * miss)
-        f1 = 2 * (hits + more_hits * extra) / (gold + given + (1 + more_hits) * extra)
-        scores[:, 2] = f1.mean(1)
+        scores = scores_of(resampled + (1 - more_hits) * extra * miss)
+        scores[:, 2] = _widened_f1(resampled, more_hits)[:, len(Level) :].mean(1)
         scores[:, 3] = scores[:, :3] @ WEIGHTS
         ends.append(map(interval_of, np.where(np.isnan(plain), np.nan, scores).T))
-    return [(low[0], high[1]) if low and high else None for low, high in zip(*ends, strict=True)]
+    return [_span(*pair) for pair in zip(*ends, strict=True)]
 
 
 def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
@@ -185,20 +203,20 @@ def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]
 
 
 def _classes(total: Floats, resampled: Floats) -> list[ClassRow]:
-    hits, gold, given = class_counts(resampled)
-    spread = ratio(2 * hits, gold + given, np.nan).T
+    lower, upper = (_widened_f1(resampled, more_hits).T for more_hits in (0, 1))
+    spread = [_span(*map(interval_of, ends)) for ends in zip(lower, upper, strict=True)]
     counts = np.stack(class_counts(total), 1).round().astype(int).tolist()
     return [
         ClassRow(
             name,
             share(hit, called, "the compared side never gives it"),
             share(hit, support, "the reference never gives it"),
-            Figure(2 * hit / (support + called), support + called - hit, "", interval_of(samples))
+            Figure(2 * hit / (support + called), support + called - hit, "", interval)
             if support + called
             else Figure(None, 0, "neither side gives it"),
             support,
         )
-        for name, (hit, support, called), samples in zip(
+        for name, (hit, support, called), interval in zip(
             BUILT_IN.entries, counts, spread, strict=True
         )
     ]

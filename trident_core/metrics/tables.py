@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from trident_core.domain.codebook import FACTORS, Level, Timing
+from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.text import counted
 from trident_core.metrics.agreement import Agreement
 from trident_core.metrics.figures import Figure
@@ -45,7 +45,7 @@ def scores_table(summary: Summary) -> Table:
         ("Evidence, where either side marked any", summary.evidence_f1_marked),
         ("Factors", scores["factor_f1"]),
         (
-            f"Factors, over the {len(FACTORS) - len(summary.absent_factors)} used",
+            f"Factors, over the {summary.factors_used} used",
             summary.factor_f1_used,
         ),
         ("Composite", scores["composite"]),
@@ -76,7 +76,9 @@ def reliability_table(summary: Summary) -> Table:
         for each in summary.bins
     ]
     header = ["The model was this sure", "Posts", "Right", ""]
-    return Table("Reliability of the model's probabilities", header, rows)
+    return Table(
+        "Reliability of the likeliest level, which can be below the one suggested", header, rows
+    )
 
 
 def timing_table(summary: Summary) -> Table:
@@ -89,7 +91,7 @@ def classes_table(summary: Summary) -> Table:
     rows = [
         [row.name, *map(_cell, (row.precision, row.recall, row.f1)), str(row.support)]
         for row in summary.classes
-        if row.f1.value is not None
+        if row.f1.value is not None and row.name not in summary.hidden_factors
     ]
     return Table("Each level and factor", ["Label", "Precision", "Recall", "F1", "Support"], rows)
 
@@ -113,6 +115,8 @@ def absent_note(summary: Summary) -> str:
     if summary.absent_factors and summary.scores["factor_f1"].value is not None:
         absent = ", ".join(summary.absent_factors)
         notes.append(f"Given by neither side, and so scored 0 in Factors: {absent}.")
+    if hidden := ", ".join(sorted(summary.hidden_factors)):
+        notes.append(f"Hidden in the codebook, and counted only in Factors over all 24: {hidden}.")
     unscored = (each for each in summary.own if each.f1.value is None)
     return " ".join(notes + [f"Not scored, as {e.f1.why_undefined}: {e.name}." for e in unscored])
 

@@ -54,7 +54,8 @@ def copy_posts(
     copied, done = Copied(), 0
     adder = PostAdder(target, db, copied.report, source.path.name)
     for chunk in chunks(keys):
-        posts = source.posts(chunk)
+        loaded = source.posts(chunk)
+        posts = {key: loaded[key] for key in chunk if key in loaded}
         sent = (post if cargo.with_columns else replace(post, extra={}) for post in posts.values())
         new_keys = adder.add([(f"post {post.id}", post) for post in sent])
         mapping = {old: new for old, new in zip(posts, new_keys, strict=True) if new}

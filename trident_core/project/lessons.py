@@ -24,17 +24,18 @@ class Lesson:
     role: Role
     labels: Labels
     reason: str = field(default="", repr=False)
+    codebook: int = 0  # the version under which its labels were given
 
 
 def add_lesson(db: Connection, key: int, lesson: Lesson) -> None:
     labels = to_json(lesson.labels.to_json()).decode()
-    db.execute(
-        insert(lessons).values(post=key, role=lesson.role, labels=labels, reason=lesson.reason)
-    )
+    db.execute(insert(lessons).values(vars(lesson) | {"post": key, "labels": labels}))
 
 
 def load_lessons(db: Connection) -> dict[int, Lesson]:
     return {
-        row.post: Lesson(Role(row.role), Labels.from_json(from_json(row.labels)), row.reason)
+        row.post: Lesson(
+            Role(row.role), Labels.from_json(from_json(row.labels)), row.reason, row.codebook
+        )
         for row in db.execute(select(lessons))
     }

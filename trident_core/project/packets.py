@@ -125,8 +125,17 @@ def _cargo(project: Project, hand: Hand, keys: Sequence[int], blind: bool) -> Ca
     return Cargo(tables | {schema.predictions: true(), schema.actions: true()}, codebook)
 
 
+def _shuffled(project: Project, keys: Sequence[int]) -> list[int]:
+    """The order of import would tell the checks, which came in a gold file. Histories keep it."""
+    heads = post_heads(project)
+    lots = {heads[key].group: random.random() for key in keys}
+    return sorted(keys, key=lambda key: lots[heads[key].group])
+
+
 def _fill(packet: Project, project: Project, hand: Hand, blind: bool, progress: Progress) -> None:
     keys = sorted({*hand.tasks, *hand.hidden, *hand.lessons})
+    if blind or hand.hidden:
+        keys = _shuffled(project, keys)
     cargo = _cargo(project, hand, keys, blind)
     settings = {name: getattr(project.settings, name) for name in _SHARED_SETTINGS}
     settings |= {"codebook": cargo.codebook, "assignee": hand.source, "packet": new_uid()}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from trident_core.domain.annotations import GOLD, how_gold
 from trident_core.metrics import tables
+from trident_core.metrics.queues import differing_layers
 from trident_core.project.store import Project
 from trident_core.reports.document import Document
 from trident_core.reports.wording import clock
@@ -22,8 +23,10 @@ def _disagreements(project: Project, comparison: Comparison, with_text: bool) ->
     rows = []
     for post in ids[:MOST_LISTED]:
         levels = [level.label for level in tally.levels_of(post) or ()] or ["", ""]
-        rows.append([post, *levels, *[texts[post]] * with_text])
-    header = ["Post", "Reference", "Compared", *["Text"] * with_text]
+        rows.append(
+            [post, *levels, ", ".join(differing_layers(tally, post)), *[texts[post]] * with_text]
+        )
+    header = ["Post", "Reference", "Compared", "They differ in", *["Text"] * with_text]
     return tables.Table(f"The {len(rows)} most severe of {len(ids):,} disagreements", header, rows)
 
 
@@ -89,5 +92,7 @@ def comparison_report(
     if team:
         add(tables.rater_matrix(team))
     add(tables.agreement_table(team or comparison.agreement), (42, 24, 26, 8))
+    if team and not comparison.scope.round_name:
+        document.paragraph("Across rounds, each rater's latest label of a post counts.", muted=True)
     add(_disagreements(project, comparison, with_text))
     return document

@@ -32,7 +32,7 @@ QUESTIONS = "Raters' questions"
 DISAGREEMENTS = "Disagreements, severe first"
 LIKELY_MISTAKES = "Likely mistakes in the labels"
 LEAST_SURE = "Least sure, to label next"
-CONFLICTS = "Reviewers' differing decisions"
+CONFLICTS = "Differing decisions"
 # Ways to slice, beside the files' own columns.
 BY_LENGTH, BY_FACTOR, BY_SET, BY_TRAINING = "length", "factor", "set", "training data"
 _LENGTHS = {25: "Under 25 words", 100: "25 to 99 words", 300: "100 to 299 words"}

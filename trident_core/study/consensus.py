@@ -122,6 +122,16 @@ def verdict_of(rule: Rule, given: Sequence[Annotation], codebook: Codebook) -> V
     return _Count(rule, given, codebook).verdict
 
 
+def _with_common_phrases(labels: Labels, marked: Sequence[Sequence[Span]]) -> Labels:
+    """Those that most raters marked, whatever level each gave."""
+    kept = list(labels.evidence or ())
+    for span in (span for spans in marked for span in spans):
+        votes = sum(any(same_phrase(span, other) for other in spans) for spans in marked)
+        if 2 * votes > len(marked) and not any(same_phrase(span, each) for each in kept):
+            kept.append(span)
+    return replace(labels, evidence=tuple(kept)) if kept else labels
+
+
 def first_ruling(case: Case, given: Sequence[Annotation], codebook: Codebook) -> Labels:
     """Where an adjudication starts: gold, then the majority, then the gravest, then the model."""
     gold = case.history.labels_of(GOLD)
@@ -131,13 +141,15 @@ def first_ruling(case: Case, given: Sequence[Annotation], codebook: Codebook) ->
     others = sorted((each.labels for each in given), key=lambda each: -(each.level or 0))
     for each in sorted(others, key=lambda each: each.level is not labels.level) or [case.suggested]:
         labels = labels.over(each)
+    if labels.level and not (gold and gold.labels.evidence):
+        labels = _with_common_phrases(labels, [each.evidence or () for each in others])
     urgent = case.standing.labels.urgent
     return replace(
         labels, timing=Timing.NOW if urgent else timing_to_fit(labels.level, labels.timing)
     )
 
 
-def _gold_for(case: Case, verdict: Verdict, version: int) -> Annotation | None:
+def _gold_for(case: Case, verdict: Verdict, version: int, codebook: Codebook) -> Annotation | None:
     """Imported gold fills the layers left, where it has the same level. None if nothing changes."""
     imported = [a for a in case.history.newest if a.status is Status.GOLD and not a.is_consensus]
     under = Annotations(imported).labels_of(GOLD)
@@ -145,6 +157,9 @@ def _gold_for(case: Case, verdict: Verdict, version: int) -> Annotation | None:
     if verdict.labels.level not in (None, fill.level):
         fill = replace(fill, evidence=None, timing=None)
     labels, current = verdict.labels.over(fill), case.history.labels_of(GOLD)
+    hidden = {each.name for each in codebook.factors if each.hidden}
+    if kept := hidden.intersection(fill.factors or ()):  # no rater could have given these
+        labels = replace(labels, factors=tuple(kept.union(labels.factors or ())))
     parts = [f"{layer} {votes} of {voters}" for layer, (votes, voters) in verdict.votes.items()]
     parts += ["the rest imported"] * (labels != verdict.labels)
     note = f"{FROM_RATERS}: {', '.join(parts) or 'no longer agreed'}"
@@ -215,7 +230,7 @@ class Consensus:
         project, made = self._project, {}
         for case, verdict in zip(self._cases, self._verdicts[rule], strict=True):
             version = max(each.codebook for each in self._given[case.key])
-            if gold := _gold_for(case, verdict, version):
+            if gold := _gold_for(case, verdict, version, project.codebook):
                 made[case.key] = gold
         if made:
             with project.writing() as db:

@@ -13,7 +13,13 @@ from trident_core.domain.posts import Post
 from trident_core.metrics.queues import least_sure
 from trident_core.project import audit
 from trident_core.project.lessons import Role
-from trident_core.project.sources import answers_from, find_source
+from trident_core.project.sources import (
+    LabelSource,
+    SourceKind,
+    all_labels,
+    answers_from,
+    find_source,
+)
 from trident_core.project.storage.rows import chunks
 from trident_core.project.storage.schema import groups, members
 from trident_core.project.store import Project
@@ -125,10 +131,14 @@ def draw_set(
     way: Way = Way.RANDOM,
     column: str = "",
     unused_only: bool = False,
+    without_gold: bool = False,
 ) -> None:
     """`unused_only` leaves out the posts of earlier sets and rounds. No empty post is drawn."""
     name = check_group_name(project, Kind.SET, name)
     used = {key for group in list_groups(project) for key in group.roles} if unused_only else set()
+    if without_gold:
+        gold = LabelSource(GOLD, GOLD, SourceKind.GOLD)
+        used |= all_labels(project, gold, project.all_keys()).keys()
     pool = _labelled_posts(project, [key for key in project.all_keys() if key not in used])
     values = {p.id: value_in(column, p, labels) for p, labels in pool if p.text.strip()}
     if way is Way.LEAST_SURE:

@@ -53,6 +53,32 @@ def rulings_to_send(project: Project) -> dict[int, Annotation]:
     }
 
 
+def _lesson(role: Role, gold: Annotation) -> Lesson:
+    return Lesson(role, gold.labels, gold.note * gold.is_ruling, gold.codebook)
+
+
+def cast_round(project: Project, plan: Plan) -> tuple[list[int], list[int], dict[int, Lesson]]:
+    """The tasks, the checks and the lessons. Gold that no round has used goes first."""
+    rounds = list_groups(project, Kind.ROUND)
+    rulings = rulings_to_send(project) if plan.rulings else {}
+    lessons = {key: _lesson(Role.RULING, each) for key, each in rulings.items()}
+    given_away = _taught_before(rounds) | lessons.keys()
+    tasks = [key for key in plan.keys if key not in given_away]
+    if not (wanted := plan.practice + plan.checks):
+        return tasks, [], lessons
+    gold = annotations_of(project, GOLD, set(project.all_keys()) - given_away - set(tasks))
+    usable = {str(key): "" for key, each in gold.items() if each.labels.level is not None}
+    if len(usable) < wanted:
+        raise InputError(
+            f"Practice and checks need {wanted:,} posts with gold outside this round, and "
+            f"there are {len(usable):,}. Ask for fewer, or import or adjudicate some first."
+        )
+    met = {key for group in rounds for key in group.roles}
+    spare = sorted(map(int, draw(usable, len(usable), len(rounds))), key=met.__contains__)
+    lessons |= {key: _lesson(Role.PRACTICE, gold[key]) for key in spare[plan.checks : wanted]}
+    return tasks, spare[: plan.checks], lessons
+
+
 def deal_round(
     project: Project,
     plan: Plan,
@@ -62,28 +88,7 @@ def deal_round(
     progress: Progress = lambda done, total: None,
 ) -> list[Path]:
     name = check_group_name(project, Kind.ROUND, plan.name)
-    rounds = list_groups(project, Kind.ROUND)
-    rulings = rulings_to_send(project) if plan.rulings else {}
-    lessons = {key: Lesson(Role.RULING, each.labels, each.note) for key, each in rulings.items()}
-    given_away = _taught_before(rounds) | lessons.keys()
-    tasks = [key for key in plan.keys if key not in given_away]
-
-    spare: list[int] = []
-    if wanted := plan.practice + plan.checks:
-        gold = annotations_of(project, GOLD, set(project.all_keys()) - given_away - set(tasks))
-        usable = {str(key): "" for key, each in gold.items() if each.labels.level is not None}
-        if len(usable) < wanted:
-            raise InputError(
-                f"Practice and checks need {wanted:,} posts with gold outside this round, and "
-                f"there are {len(usable):,}. Ask for fewer, or import or adjudicate some first."
-            )
-        spare = [int(key) for key in draw(usable, wanted, len(rounds))]
-        for key in spare[plan.checks :]:
-            lessons[key] = Lesson(
-                Role.PRACTICE, gold[key].labels, gold[key].note * gold[key].is_ruling
-            )
-    checks = spare[: plan.checks]
-
+    tasks, checks, lessons = cast_round(project, plan)
     hands = [
         replace(hand, round_name=name, hidden=checks, lessons=lessons)
         for hand in deal_hands(project, tasks, plan.people, plan.overlap)

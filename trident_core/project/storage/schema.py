@@ -239,6 +239,7 @@ lessons = Table(
     Column("role", Text, nullable=False),
     Column("labels", Text, nullable=False),
     Column("reason", Text, nullable=False),
+    Column("codebook", Integer, nullable=False),
 )
 
 audit = Table(

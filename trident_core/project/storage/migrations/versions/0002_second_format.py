@@ -130,7 +130,10 @@ def _create_study_tables() -> None:
     for table, name in (("shown", "person"), ("taught", "model")):
         op.create_table(table, _post(primary_key=True), Column(name, Text, primary_key=True))
     op.create_table(
-        "lessons", _post(primary_key=True), *_required(Text, "role", "labels", "reason")
+        "lessons",
+        _post(primary_key=True),
+        *_required(Text, "role", "labels", "reason"),
+        *_required(Integer, "codebook"),
     )
     op.create_table(
         "members",
