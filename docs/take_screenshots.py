@@ -65,6 +65,7 @@ def picture_everything(theme: str, folder: Path, width: int) -> None:
     space.session.shift.note_message()
     calm, urgent = space.session.project.keys_of(["N01", "D40"])
     space.open_in_review(calm)
+    space.review.queue.list.scrollToTop()
     shot("review")
     space.open_in_review(urgent)
     for name in DIALOGS:
