@@ -63,8 +63,7 @@ class SettingsDialog(Dialog):
         )
         self.add(
             label(
-                "Another model scores every post again; earlier answers stay, for "
-                f"Study. {router}",
+                f"Another model scores every post again; earlier answers stay, for Study. {router}",
                 "muted",
                 wrap=True,
             )
