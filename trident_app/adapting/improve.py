@@ -45,7 +45,7 @@ class ImproveDialog(Dialog):
     def __init__(
         self, parent: QWidget, session: WindowSession, bundle: Bundle, alone: RunAlone
     ) -> None:
-        super().__init__(parent, "Improve the model", "Use this model", "Close", width=900)
+        super().__init__(parent, "Improve the model", "Use this model", "Close", width=940)
         self._session, self._bundle, self._alone = session, bundle, alone
         self.improvement: Improvement | None = None
         self.to_label: list[int] = []
@@ -59,7 +59,7 @@ class ImproveDialog(Dialog):
         in_use = f"It has learnt: {learnt}" if learnt else "It has learnt nothing here yet."
         self._results = column(label(_HOW, wrap=True), STRETCH, margin=2)
         page = scrolling(self._results)
-        page.setMinimumHeight(380)
+        page.setMinimumHeight(460)
         self.add(label(f"In use: {bundle.id}. {in_use}", "muted", wrap=True))
         self.add(row(self.only, self.learn_button, STRETCH), page)
 

@@ -122,7 +122,7 @@ class SiteDialog(FormDialog):
         form = QFormLayout()
         form.addRow("Watch phrases", self.texts["watch_phrases"])
         form.addRow("Second look", row(self.sensitivity, self.catches, grow=0))
-        form.addRow("", self.workload)
+        form.addRow(self.workload)
         form.addRow(self.measured)
         caveat = (
             "An Indicator post gets a second look when it has this chance of being higher. "

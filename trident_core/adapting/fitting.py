@@ -1,7 +1,7 @@
 """Fits heads on a site's labels, pulled towards the frozen model or a label's definition."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -10,7 +10,7 @@ from trident_core.adapting.regression import Integers, Ridge, best_cut, fit_soft
 from trident_core.adapting.targets import Target
 from trident_core.adapting.teaching import ONLY_CONFIRMED, Labelled
 from trident_core.decision.factors import SHRINKAGE_POSITIVES
-from trident_core.decision.heads import Features, Head, Layer
+from trident_core.decision.heads import Features, Head, Layer, joined_vector
 from trident_core.decision.levels import Floats, softmax
 from trident_core.decision.policy import Policy
 from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX
@@ -18,6 +18,7 @@ from trident_core.inference.windows import definition_hint
 
 FEWEST_EXAMPLES = 3
 FEWEST_ABSENT = 10  # under this, unlabelled posts stand in for those that lack a site's factor
+MOST_SUGGESTED = 0.2
 MOST_FOR_SCALE = 2_000
 DEFINITION_WEIGHT = 0.25
 # How firmly calibration holds the frozen model's share, the learnt share and each bias.
@@ -49,8 +50,8 @@ class Fitter:
         self._unlabelled, self._encode, self._policy = unlabelled, cache(encode), policy
         self._ids = {each.post for each in labelled}
         found = [*(each.features for each in labelled), *unlabelled][:MOST_FOR_SCALE]
-        vectors = np.array([each.written for each in found])
-        self._scale, self._usual_post = unit_scale(vectors), vectors.mean(0)
+        self._posts = np.array([each.written for each in found])
+        self._scale, self._usual_post = unit_scale(self._posts), self._posts.mean(0)
 
     def examples(self, target: Target) -> list[str]:
         """One that quotes a labelled post would count twice, and flatter the proof."""
@@ -69,7 +70,8 @@ class Fitter:
                     np.array([row.weight for row in rows]),
                     [row.group for row in rows],
                 )
-                heads.append(self._head(target, rows, ridge))
+                head = self._head(target, rows, ridge)
+                heads.append(self._sparing(head) if _rests_on_examples(target, labelled) else head)
         return heads
 
     def likeness(self, target: Target, vectors: Floats) -> Floats:
@@ -96,7 +98,11 @@ class Fitter:
             if (answer := target.given(each.answer)) is not None
         ]
         if target.entry and layer is Layer.FACTORS:
-            rows += [_Row(self._encode(t), np.zeros(1), 1, 1.0, t) for t in self.examples(target)]
+            examples = {text: self._encode(text) for text in self.examples(target)}
+            if _rests_on_examples(target, labelled):
+                # On their own, short examples would teach that the factor is being short.
+                examples = {t: joined_vector(v, self._usual_post) for t, v in examples.items()}
+            rows += [_Row(vector, np.zeros(1), 1, 1.0, text) for text, vector in examples.items()]
             rows += self._presumed_absent(rows)
         return rows
 
@@ -144,6 +150,11 @@ class Fitter:
             self._cut(target, terms @ values, answers) if fixed else 0.0,
         )
 
+    def _sparing(self, head: Head) -> Head:
+        """Examples do not show how common a factor is, so it goes to few of the site's posts."""
+        cut = np.quantile(head.learnt(self._posts), 1 - MOST_SUGGESTED)
+        return replace(head, cut=max(head.cut, round(float(cut), 4)))
+
     def _cut(self, target: Target, logits: Floats, answers: Integers) -> float:
         cut = best_cut(logits[:, 1], (answers + softmax(logits)[:, 1]) / 2)
         if target.entry is None:
@@ -168,6 +179,12 @@ class Fitter:
     def _direction(self, vector: Floats, usual: Floats) -> Floats:
         apart = (vector - usual) * self._scale
         return np.asarray(apart / (np.linalg.norm(apart) + 1e-9))
+
+
+def _rests_on_examples(target: Target, labelled: Sequence[Labelled]) -> bool:
+    """A site's factor that hardly any labelled post has yet."""
+    own = target.entry is not None and target.layer is Layer.FACTORS
+    return own and target.counts(labelled)[1] < FEWEST_EXAMPLES
 
 
 def _rounded(values: Floats) -> tuple[float, ...]:

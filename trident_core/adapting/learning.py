@@ -27,6 +27,7 @@ Heads = Mapping[str, Head]
 FEWEST_POSTS = 30  # for a proof, which a site's own label can do without
 FEWEST_TO_MEASURE = 10  # examples of a site's own label
 WANTED_EXAMPLES = 30
+HOPEFUL_AT = 0.6  # the share of resamples won
 # A head that misses more is tried again, barred from lowering these answers and higher ones.
 FLOORS = {
     Layer.LEVEL: (0, Level.BEHAVIOR.value, Level.IDEATION.value),
@@ -39,12 +40,12 @@ class Verdict(Enum):
     BETTER = "Learnt: the gain holds"
     UNPROVEN = "Learnt, but not yet proven"
     NO_GAIN = "Left alone: no gain"
-    MISSES_MORE = "Refused: misses more severe or urgent posts"
+    MISSES_MORE = "Refused: it misses more"
     TOO_FEW = "Left alone: too few labels"
 
     @classmethod
     def of(cls, gain: Gain) -> "Verdict":
-        hopeful = gain.after > gain.before and gain.win_rate > 0.5
+        hopeful = gain.after > gain.before and gain.win_rate >= HOPEFUL_AT
         return cls.BETTER if gain.holds else cls.UNPROVEN if hopeful else cls.NO_GAIN
 
     @property
@@ -132,7 +133,9 @@ class Learner:
             return self._try_floors(trial, rows, by_fold)
         before = self._guesses(first) if first.entry else self._frozen
         gain = self._gain(targets, rows, before, self._held_out(by_fold))
-        return replace(trial, gain=gain, verdict=Verdict.of(gain))
+        # Offered posts are those on which a head is unsure, so on them a good one can look poor.
+        unproven = first.entry and first.layer is Layer.FACTORS and not gain.holds
+        return replace(trial, gain=gain, verdict=Verdict.UNPROVEN if unproven else Verdict.of(gain))
 
     def _try_floors(self, trial: Trial, rows: Sequence[int], by_fold: Sequence[Heads]) -> Trial:
         """The freest head that misses no more, or else the refusal of the first."""

@@ -84,7 +84,7 @@ class Outcome:
                 figures = [f"{gain.before:.2f}", f"{gain.after:.2f}", f"{gain.win_rate:.0%}"]
             wanted = f"{trial.wanted:,} more" if trial.wanted else ""
             rows.append([trial.name, f"{trial.posts:,}", *figures, wanted, _result(trial)])
-        header = ["Label", "Posts", "F1 before", "After", "Wins", "Examples wanted", "Result"]
+        header = ["Label", "Posts", "F1 before", "After", "Wins", "Wanted", "Result"]
         return Table("Before and after", header, rows)
 
     def _misses(self) -> Table:
@@ -104,8 +104,8 @@ def _changes(check: Check) -> list[str]:
 
 def _result(trial: Trial) -> str:
     if trial.verdict.kept and (floor := trial.heads[0].floor):
-        held = f"{Level(floor).label} or above" if trial.heads[0].layer is Layer.LEVEL else "now"
-        return f"{trial.verdict.value}. It never lowers {held}"
+        held = f"{Level(floor).label}+" if trial.heads[0].layer is Layer.LEVEL else "now"
+        return f"{trial.verdict.value}; never lowers {held}"
     return trial.verdict.value
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from trident_core.decision.heads import vector_parts
 from trident_core.decision.levels import Floats, softmax
-from trident_core.domain.codebook import FACTORS
 
 Integers = NDArray[np.int64]
 PENALTY = 6.0  # on vectors whose mean squared length is 1
@@ -16,8 +16,7 @@ NEWTON_STEPS = 30
 
 def unit_scale(vectors: Floats) -> Floats:
     """Evens out the columns, and gives a vector's three parts an equal say."""
-    width = (vectors.shape[1] - len(FACTORS)) // 2
-    parts = np.split(vectors.var(0), [width, 2 * width])
+    parts = vector_parts(vectors.var(0))
     return np.concatenate([(3 * len(v) * (v + 0.1 * v.mean() + 1e-6)) ** -0.5 for v in parts])
 
 

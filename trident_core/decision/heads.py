@@ -51,6 +51,18 @@ def post_vector(by_sentence: Floats, sentences: Sequence[Range]) -> Floats:
     return np.concatenate([mean, by_sentence.max(0)])
 
 
+def vector_parts(vector: Floats) -> list[Floats]:
+    """The mean, the maximum, and the factors' maximum."""
+    width = (len(vector) - len(FACTORS)) // 2
+    return np.split(vector, [width, 2 * width])
+
+
+def joined_vector(first: Floats, second: Floats) -> Floats:
+    """Roughly, that of two texts of like length as one post."""
+    mean = vector_parts((first + second) / 2)[0]
+    return np.concatenate([mean, np.maximum(first, second)[len(mean) :]])
+
+
 @dataclass(frozen=True)
 class Head:
     """A row of weights for a factor, or for each level, timing or value of a scale.
