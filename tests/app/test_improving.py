@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.app.driver import accept, choose, click, fill, words
+from tests.app.driver import accept, choose, click, fill, pick, words
 from tests.helpers import PASSPHRASE, add, decide
 from tests.pets import PETS, pet_rows
 from trident_core.inference.bundle import open_bundle
@@ -30,6 +30,7 @@ def learn_and_adopt(dialog):
     choose(dialog.only, (PETS,))
     click(dialog, "Learn")
     assert "Not yet proven for pets" in words(dialog)
+    click(dialog, "Save as a bundle")
     accept(dialog)
 
 
@@ -59,7 +60,8 @@ def test_add_a_factor_label_for_it_adapt_see_its_chips_and_go_back(app, tmp_path
     )
     app.session.reload()
 
-    app.do("improve", learn_and_adopt)
+    app.do("improve", learn_and_adopt, pick(tmp_path), accept)
+    assert open_bundle(tmp_path / app.session.model).id == app.session.model
     app.wait_for_scores()
     assert PETS in chips(app, "dog") and PETS not in chips(app, "tax")
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import FORMAT_1, read, read_lines, write_lines
 from tests.pets import CODEBOOK, PETS, TOML, WITH_A_PET, WITH_NONE, pet_rows
-from trident_core.adapting.files import adapt_records
+from trident_core.adapting.files import adapt_records, write_bundle
 from trident_core.adapting.learning import Learner, Verdict
 from trident_core.adapting.proof import FOLDS, Misses, deal_folds
 from trident_core.adapting.regression import Ridge
@@ -119,6 +119,11 @@ def test_a_bundle_of_another_release_says_to_adapt_again(site, trident, tmp_path
     )
 
 
+def test_weights_that_do_not_ship_are_copied(tmp_path):
+    write_bundle(open_bundle(FORMAT_1 / "bundle"), tmp_path / "copy")
+    assert Scorer(open_bundle(tmp_path / "copy")).id == open_bundle(FORMAT_1 / "bundle").id
+
+
 @pytest.mark.parametrize(
     ("row", "flags", "cause"),
     [
@@ -155,7 +160,7 @@ def test_a_factor_is_learnt_from_the_codebooks_examples_alone():
     bundle = open_bundle()
     outcome = adapt_records(bundle, records, codebook, [PETS], lambda *_: None)
     adapted = bundle.adapted(outcome.adaptation)
-    assert PETS in Scorer(adapted).score(Post("", "I walked my dog.")).labels.factors
+    assert PETS in Scorer(adapted).score(Post("", "Today was lovely. My dog is ill.")).labels.factors
     assert (outcome.trials[0].wanted, PETS in adapted.less_reliable_factors) == (27, True)
 
 

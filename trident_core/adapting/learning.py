@@ -119,9 +119,8 @@ class Learner:
         if not (provable or first.entry) or not (heads := self.fitter.fit(targets, labelled)):
             return trial
         trial = replace(trial, heads=tuple(heads))
-        if first.entry and not (
-            provable and sorted(first.counts(labelled))[-2] >= FEWEST_TO_MEASURE
-        ):
+        measurable = provable and sorted(first.counts(labelled))[-2] >= FEWEST_TO_MEASURE
+        if first.entry and not measurable:
             return replace(trial, verdict=Verdict.UNPROVEN)
 
         by_fold = []

@@ -108,7 +108,7 @@ class Manifest(BaseModel):
             raise ValueError("a member's file has no hash")
         if set(policy.rules) - set(RULES):
             raise ValueError("the policy names an unknown rule")
-        if self.adaptation and self.encoder is None:
+        if self.adaptation and self.adaptation.heads and self.encoder is None:
             raise ValueError("a site's heads need a member that gives vectors")
         return self
 

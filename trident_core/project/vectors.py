@@ -59,7 +59,9 @@ def save_features(
         kept = set(db.scalars(select(_c.post).where(_c.post.in_(found), _c.labelled)))
         rows = [_row(key, model, each, labelled or key in kept) for key, each in found.items()]
         db.execute(insert(vectors).prefix_with("OR REPLACE"), rows)
-        _make_room(db, labelled, int(share * (MOST_LABELLED if labelled else MOST_UNLABELLED)))
+        _make_room(db, False, int(share * MOST_UNLABELLED))
+        if labelled:
+            _make_room(db, True, int(share * MOST_LABELLED))
 
 
 def keep_as_labelled(project: Project, keys: Collection[int]) -> None:
