@@ -160,7 +160,9 @@ def test_a_factor_is_learnt_from_the_codebooks_examples_alone():
     bundle = open_bundle()
     outcome = adapt_records(bundle, records, codebook, [PETS], lambda *_: None)
     adapted = bundle.adapted(outcome.adaptation)
-    assert PETS in Scorer(adapted).score(Post("", "Today was lovely. My dog is ill.")).labels.factors
+    assert (
+        PETS in Scorer(adapted).score(Post("", "Today was lovely. My dog is ill.")).labels.factors
+    )
     assert (outcome.trials[0].wanted, PETS in adapted.less_reliable_factors) == (27, True)
 
 

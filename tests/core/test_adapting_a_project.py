@@ -157,6 +157,18 @@ def test_the_posts_offered_are_unlabelled(learnt):
     assert sorted(learnt[1].offered) == [10, 11]
 
 
+def test_a_factor_added_after_every_post_was_reviewed_can_be_learnt(project):
+    rows = pet_rows()[:9]
+    add(project, [{"text": row["text"]} for row in rows])
+    for key in range(1, 10):
+        decide(project, key, "Ana", "Indicator")
+    change_codebook(project, CODEBOOK, "Lead")
+    for key in (1, 2, 3):
+        ReviewSession(project, "Ana").perform(key, AddFactor(PETS))
+    learnt = Gathered(project, open_bundle(), quietly).improve([PETS], quietly)
+    assert learnt.outcome.changed and sorted(learnt.offered) == [4, 5, 6, 7, 8, 9]
+
+
 def test_the_posts_that_taught_a_model_are_recorded(adopted):
     assert taught_keys(adopted.project, adopted.model) == set(range(1, 10))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, islice
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from trident_core.domain.codebook import BUILT_IN, FACTOR_INDEX
 from trident_core.inference.windows import definition_hint
 
 FEWEST_EXAMPLES = 3
-FEWEST_ABSENT = 10  # under this, unlabelled posts stand in for those that lack a site's factor
+FEWEST_ABSENT = 10  # under this, unassessed posts stand in for those that lack a site's factor
 MOST_SUGGESTED = 0.2
 MOST_FOR_SCALE = 2_000
 DEFINITION_WEIGHT = 0.25
@@ -48,6 +49,7 @@ class Fitter:
         policy: Policy,
     ) -> None:
         self._unlabelled, self._encode, self._policy = unlabelled, cache(encode), policy
+        self._labelled = labelled
         self._ids = {each.post for each in labelled}
         found = [*(each.features for each in labelled), *unlabelled][:MOST_FOR_SCALE]
         self._posts = np.array([each.written for each in found])
@@ -103,16 +105,18 @@ class Fitter:
                 # On their own, short examples would teach that the factor is being short.
                 examples = {t: joined_vector(v, self._usual_post) for t, v in examples.items()}
             rows += [_Row(vector, np.zeros(1), 1, 1.0, text) for text, vector in examples.items()]
-            rows += self._presumed_absent(rows)
+            rows += self._presumed_absent(target, rows)
         return rows
 
-    def _presumed_absent(self, rows: Sequence[_Row]) -> list[_Row]:
-        """From the half of the unlabelled posts that is least like the factor's examples."""
+    def _presumed_absent(self, target: Target, rows: Sequence[_Row]) -> list[_Row]:
+        """From the half of the unassessed posts that is least like the factor's examples."""
         present = [row.vector for row in rows if row.answer]
         lacking = FEWEST_ABSENT - (len(rows) - len(present))
-        if lacking <= 0 or not (present and self._unlabelled):
+        earlier = (each.features for each in self._labelled if target.given(each.answer) is None)
+        unassessed = list(islice(chain(self._unlabelled, earlier), max(0, 2 * lacking)))
+        if not (present and unassessed):
             return []
-        vectors = np.array([each.written for each in self._unlabelled[: 2 * lacking]])
+        vectors = np.array([each.written for each in unassessed])
         direction = self._direction(np.mean(present, 0), self._usual_post)
         least = np.argsort(vectors * self._scale @ direction)[: (len(vectors) + 1) // 2]
         return [_Row(vectors[n], np.zeros(1), 0, ONLY_CONFIRMED, str(n)) for n in least]
