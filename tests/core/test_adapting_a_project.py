@@ -82,6 +82,13 @@ def test_a_post_confirmed_before_a_factor_existed_does_not_lack_it(ana):
     assert taught(ana.project).answer.has(PETS) is None
 
 
+def test_confirming_it_again_says_that_it_lacks_the_factor(ana):
+    ana.perform(1, Confirm())
+    change_codebook(ana.project, CODEBOOK, "Lead")
+    ana.perform(1, Confirm())
+    assert taught(ana.project).answer.has(PETS) is False
+
+
 @pytest.fixture(scope="module")
 def features(scorer):
     return scorer.score_with_features(Post("", "As a gay man I feel so alone."))[1]

@@ -105,7 +105,7 @@ class ImproveDialog(Dialog):
         parts += [label(each, wrap=True) for each in outcome.cautions]
         if improvement.offered:
             posts = counted(len(improvement.offered), "post")
-            offer = button(f"Show the {posts} that would teach it most", self._offer)
+            offer = button(f"Show the {posts} that may teach it most", self._offer)
             parts.append(frame(row(label(outcome.wish, wrap=True), offer, grow=0)))
         for table in outcome.tables:
             view = TextTable(table.title, stretch=len(table.header) - 1)
@@ -162,4 +162,4 @@ def improve_model(
     elif dialog.wants_earlier:
         go_back()
     elif dialog.to_label:
-        show_only("Posts that would teach the model most", dialog.to_label)
+        show_only("Posts that may teach the model most", dialog.to_label)

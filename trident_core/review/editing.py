@@ -55,8 +55,10 @@ def working_labels(case: Case, reviewer: str) -> Labels:
     )
 
 
-def edit_for(intent: LabelWork, case: Case, reviewer: str, at: datetime) -> Annotation | None:
-    """None where the intent changes nothing."""
+def edit_for(
+    intent: LabelWork, case: Case, reviewer: str, at: datetime, factors_since: int = 1
+) -> Annotation | None:
+    """None where the intent changes nothing. `factors_since` is the newest factor's version."""
     last = case.last_of(reviewer)
     own_work = uids_of(case.history.heads_of(reviewer) + case.history.finished_of(reviewer))
     fresh = Annotation(
@@ -78,7 +80,7 @@ def edit_for(intent: LabelWork, case: Case, reviewer: str, at: datetime) -> Anno
             base = _restated(last, fresh) if last and last.status.unfinished else fresh
             return None if done else replace(base, status=Status.SKIPPED)
         case Confirm(may_lower):
-            return _confirmed(case, fresh, may_lower)
+            return _confirmed(case, fresh, may_lower, factors_since)
         case Adjudicate():
             return _ruling(intent, case, fresh)
 
@@ -123,7 +125,9 @@ def _refuse_to_lower(case: Case, labels: Labels) -> None:
         raise WouldLowerError(labels, lowered)
 
 
-def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | None:
+def _confirmed(
+    case: Case, fresh: Annotation, may_lower: bool, factors_since: int
+) -> Annotation | None:
     labels = working_labels(case, fresh.rater)
     if labels.level is None:
         raise InputError("Choose a level first.")
@@ -131,6 +135,8 @@ def _confirmed(case: Case, fresh: Annotation, may_lower: bool) -> Annotation | N
         _decides_alone(case, fresh.rater)
         and not case.raising_drafts
         and labels == case.standing.labels
+        # Otherwise confirming again says that the post lacks the newer factors.
+        and case.standing.decisions[0].codebook >= factors_since
     ):
         return None
     if not may_lower:

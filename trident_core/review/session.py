@@ -145,7 +145,7 @@ class ReviewSession:
                 replace(intent, owner=owner), case, self.held(key), self.reviewer, at
             )
             steps = [Step(on, action, action.kind.value) for on, action in actions]
-        elif edit := edit_for(intent, case, self.reviewer, at):
+        elif edit := edit_for(intent, case, self.reviewer, at, self._factors_since):
             # A note decides nothing anew, so it keeps the version of the labels that it restates.
             last = case.last_of(self.reviewer) if edit.restates else None
             edit = replace(edit, codebook=last.codebook if last else self.project.codebook.version)
@@ -290,6 +290,10 @@ class ReviewSession:
         self.shift.save_shown()
         self._cases.clear()
         self.project.close()
+
+    @property
+    def _factors_since(self) -> int:
+        return max((entry.since for entry in self.project.codebook.shown_factors), default=1)
 
     def _take(self, steps: list[Step]) -> bool:
         if steps := [replace(step, edit=replace(step.edit, uid=new_uid())) for step in steps]:
