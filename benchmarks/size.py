@@ -141,7 +141,9 @@ def reviewing(folder: Path, count: int) -> None:
         time.sleep(0.02)
     percentile("Next post while scoring", lambda: window.run(commands.NEXT), 100)
     # A severe post takes a second Enter, to pass over the offer of an action. Both are timed.
+    queue.list.go_to_row(0)
     percentile("Confirm while scoring", lambda: window.run(commands.CONFIRM), 200)
+    assert session.index.reviewed.sum() >= 90, "Enter confirmed too little to be worth timing"
     people = window.workspace.people
     with timed(f"Open People, of {len(session.index.authors):,} authors"):
         window.run(commands.TABS[Tab.PEOPLE])

@@ -10,6 +10,8 @@ from tests.helpers import PASSPHRASE, POSTS, write_lines
 from tests.nights import write_night
 from trident_app.review import skim
 from trident_app.transfer import watching as watching_window
+from trident_core.domain.codebook import Level, Timing
+from trident_core.domain.labels import Labels, Prediction
 from trident_core.review import watching
 from trident_core.review.queue import Show
 
@@ -210,3 +212,16 @@ def test_another_view_counts_the_severe_posts_that_it_leaves_in_the_inbox(clinic
     clinic.queue.show_view(Show.TEXTLESS)
     click(clinic.queue, "Severe or urgent, in the inbox: 5")
     assert clinic.listed() == inbox
+
+
+def test_enter_returns_to_its_place_after_an_urgent_post_far_down(clinic):
+    clinic.press("Return", "Return", "Return", "Return")
+    rows = clinic.listed()
+    here, late = rows.index(clinic.open_id), rows[-3]
+    (key,) = clinic.session.project.keys_of([late])
+    answer = Prediction(Labels(Level.BEHAVIOR, (), (), timing=Timing.NOW), (0, 0, 1, 0))
+    clinic.session.index.note_prediction(key, answer)
+    clinic.press("Return", "Return")
+    assert clinic.open_id == late
+    clinic.press("Return")
+    assert clinic.open_id == rows[here + 1]

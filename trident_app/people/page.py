@@ -1,6 +1,8 @@
 """One person: their follow-up, and all that they wrote and that was done, by date."""
 
+from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
@@ -13,7 +15,6 @@ from trident_app.ui.controls import (
     button,
     card,
     column,
-    empty,
     frame,
     label,
     row,
@@ -33,6 +34,37 @@ POSTS_AT_FIRST, POSTS_MORE = 12, 60
 EXCERPT = 240
 
 
+class _Line(QWidget):
+    def __init__(self, open_post: Callable[[int], None]) -> None:
+        super().__init__()
+        self._key = 0
+        self._when = label(role="muted")
+        self._when.setFixedWidth(self.fontMetrics().horizontalAdvance("28 May 2026, 00:00") + 6)
+        self._post = label(role="heading", wrap=True), label(wrap=True)
+        self._work = label(wrap=True), label(role="muted", wrap=True)
+        self._opener = button("Open", lambda: open_post(self._key), "quiet")
+        line = row(self._when, column(*self._post, *self._work, spacing=2), self._opener, grow=1)
+        for part in (self._when, self._opener):
+            line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
+        self.setLayout(line)
+
+    def present(self, entry: Entry | None, revealed: bool) -> None:
+        post = work = "", ""
+        if entry:
+            self._key, title = entry.key, one_line(entry.title, 200)
+            self._when.setText(entry.when)
+            self._opener.setVisible(entry.is_post)
+            self._opener.setAccessibleName(f"Open: {title}")
+            if entry.is_post:
+                words = one_line(entry.words, EXCERPT) or "(no text)"
+                post = title, words if revealed else "Text hidden"
+            else:
+                work = title, f"“{ShownText(entry.words).text}”" if entry.words else ""
+        for part, text in zip((*self._post, *self._work), (*post, *work), strict=True):
+            show_text(part, text)
+        self.setVisible(entry is not None)
+
+
 class PersonPage(QWidget):
     review_asked = Signal(int)
     summary_asked = Signal(int)
@@ -48,6 +80,7 @@ class PersonPage(QWidget):
         self.follow_up.setContentsMargins(8, 4, 8, 4)
         self.timeline = Timeline()
         self._story = column(spacing=10)
+        self._lines: list[_Line] = []
         self._earlier = button("Show earlier posts", self._show_earlier, "quiet")
         self._scroll = scrolling(column(self._story, self._earlier, STRETCH))
         self.action = ActionForm(session)
@@ -77,8 +110,8 @@ class PersonPage(QWidget):
         self._scroll.verticalScrollBar().setValue(0)
 
     def refresh(self) -> None:
-        empty(self._story)
         if self.key is None:
+            self._show_entries([])
             return
         session, index = self._session, self._session.index
         history, held = index.history_of(self.key), session.held(self.key)
@@ -100,9 +133,7 @@ class PersonPage(QWidget):
         self._update.setText("Add a note or update…" if held else "Follow up…")
         self._resolve.setVisible(bool(held))
         self._earlier.setVisible(len(cases) < len(history))
-        self.entries = story_of(cases, index)
-        for entry in self.entries:
-            self._story.addWidget(self._line(entry))
+        self._show_entries(story_of(cases, index))
 
     def act(self, kind: ActionKind | None = None) -> None:
         """On a half-made action, else their severe post that has none, else where it stands."""
@@ -115,24 +146,15 @@ class PersonPage(QWidget):
         held = [case.key for case in session.held(self.key)]
         self.action.present([*begun, *wanting, *held, int(history[0])][0], kind)
 
-    def _line(self, entry: Entry) -> QWidget:
-        when = label(entry.when, "muted")
-        when.setFixedWidth(self.fontMetrics().horizontalAdvance("28 May 2026, 00:00") + 6)
-        if not entry.is_post:
-            words = f"“{ShownText(entry.words).text}”" if entry.words else ""
-        elif self._session.preferences.reveal == "always":
-            words = one_line(entry.words, EXCERPT) or "(no text)"
-        else:
-            words = "Text hidden"
-        said = [label(one_line(entry.title, 200), "heading" * entry.is_post, wrap=True)]
-        said += [label(words, "" if entry.is_post else "muted", wrap=True)] if words else []
-        line = row(when, column(*said, spacing=2), grow=1)
-        line.setAlignment(when, Qt.AlignmentFlag.AlignTop)
-        if entry.is_post:
-            opener = button("Open", partial(self.review_asked.emit, entry.key), "quiet")
-            opener.setAccessibleName(f"Open: {one_line(entry.title)}")
-            line.addWidget(opener, 0, Qt.AlignmentFlag.AlignTop)
-        return frame(line)
+    def _show_entries(self, entries: list[Entry]) -> None:
+        """Lines are used again, since making and styling them is most of a step's time."""
+        self.entries = entries
+        while len(self._lines) < len(entries):
+            self._lines.append(_Line(self.review_asked.emit))
+            self._story.addWidget(self._lines[-1])
+        revealed = self._session.preferences.reveal == "always"
+        for line, entry in zip_longest(self._lines, entries):
+            line.present(entry, revealed)
 
     def _show_earlier(self) -> None:
         self._most += POSTS_MORE

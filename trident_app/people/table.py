@@ -30,6 +30,7 @@ _COLUMNS = {
     "Owner": "Demo reviewer",
     "Due": "99 min overdue",
 }
+_WORDS, _COLOUR = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ForegroundRole
 _KINDS = {kind.weight: kind.capitalize() for kind in ActionKind}
 
 
@@ -52,13 +53,13 @@ class PeopleModel(QAbstractTableModel):
         return len(_COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        titled = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        titled = role == _WORDS and orientation == Qt.Orientation.Horizontal
         return list(_COLUMNS)[section] if titled else None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole:
+        if role == _WORDS:
             return self.cell(index.row(), index.column())[0]
-        if role == Qt.ItemDataRole.ForegroundRole and self.cell(index.row(), index.column())[1]:
+        if role == _COLOUR and self.cell(index.row(), index.column())[1]:
             return QColor(theme.current().alert)
         return None
 

@@ -36,6 +36,7 @@ class QueuePanel(QWidget):
         )
         self._away = frame(row(self.scope, self.home_button, spacing=4, grow=0))
         self._subset = ""
+        self._detour_from: int | None = None
         self.sort_button = button(with_key("Sort again", commands.REFRESH), self.sort_again)
         self.unattended = button("", partial(self.show_view, Show.UNATTENDED), "warning")
         self.skim = button("", partial(self.command_asked.emit, commands.SKIM), "link")
@@ -81,6 +82,7 @@ class QueuePanel(QWidget):
         )
         self.wanted = self.filters.wanted()
         keys = session.queue(replace(self.wanted, guest=guest))
+        self._detour_from = None
         self.list.set_keys(keys, self._headings(keys))
         subset = f"{self._subset}: " if self.wanted.only is not None else ""
         self.scope.setText(f"{subset}{len(keys):,} of {counted(len(session.index.keys), 'post')}")
@@ -116,6 +118,7 @@ class QueuePanel(QWidget):
 
     def empty_out(self) -> None:
         """Lets go of every post, before some are erased."""
+        self._detour_from = None
         self.list.set_keys(np.array([], dtype=np.int64))
         self.emptied.emit()
 
@@ -134,15 +137,19 @@ class QueuePanel(QWidget):
 
     def go_on(self) -> bool:
         """To the next post that is left to do, round to the top if need be. Urgent ones first."""
+        here = self.list.current_row
         left = np.flatnonzero(self.to_do()[self.list.keys])
-        left = left[left != self.list.current_row]
+        left = left[left != here]
+        start = here if self._detour_from is None else min(here, self._detour_from)
+        self._detour_from = None
         if not self._session.blind and self.filters.home is Show.INBOX:
             index = self._session.index
             urgent = index.inbox.unread_in(Band.URGENT) & ~index.own_status_is(Status.SKIPPED)
-            pressing = left[urgent[self.list.keys[left]]]
-            left = pressing if len(pressing) else left
+            if len(pressing := left[urgent[self.list.keys[left]]]):
+                # One scored since the last sort lies far down, so the place is kept.
+                left, self._detour_from = pressing, start
         if len(left):
-            self.list.go_to_row(int(left[np.searchsorted(left, self.list.current_row) % len(left)]))
+            self.list.go_to_row(int(left[np.searchsorted(left, start) % len(left)]))
         return bool(len(left))
 
     def _headings(self, keys: Keys) -> dict[int, str]:
