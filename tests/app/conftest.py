@@ -1,14 +1,16 @@
 import shutil
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
 
-from tests.app.driver import Driver, accept, fill
+from tests.app.driver import Driver, accept, fill, words
 from tests.helpers import PASSPHRASE
 from trident_app.main import set_up
 from trident_app.shell.opening import demo_path
 from trident_app.shell.preferences import Preferences
 from trident_app.shell.window import MainWindow
+from trident_app.ui.tasks import TaskDialog
 from trident_core.project.demo import build_demo
 from trident_core.project.store import Project
 from trident_core.review.scoring import wait_for_workers
@@ -20,18 +22,38 @@ def styled(qapp):
     set_up(qapp)
 
 
+def reject_when_stuck(unanswered):
+    """A dialog that a test did not expect must fail it, and not hang the run."""
+    earlier = None
+
+    def look():
+        nonlocal earlier
+        dialog = QApplication.activeModalWidget()
+        if dialog is not None and dialog is earlier and not isinstance(dialog, TaskDialog):
+            unanswered.append(words(dialog))
+            dialog.reject()
+        earlier = dialog
+
+    return look
+
+
 @pytest.fixture
 def app(styled, qtbot):
     window = MainWindow(Preferences(name="Ana"))
     window.resize(1366, 700)
     with qtbot.waitActive(window):
         window.show()
+    guard, unanswered = QTimer(interval=30_000), []
+    guard.timeout.connect(reject_when_stuck(unanswered))
+    guard.start()
     yield Driver(window)
+    guard.stop()
     if window.workspace:
         window.workspace.session.unsaved.clear()
     window.close()
     window.deleteLater()
     wait_for_workers()
+    assert not unanswered
 
 
 @pytest.fixture(scope="session")

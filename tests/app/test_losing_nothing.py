@@ -240,6 +240,7 @@ def test_a_saved_ruling_reopens_with_its_ticks(demo, disputes):
 
 def test_the_undo_key_takes_back_a_ruling_just_saved(demo, disputes):
     key = disputes.post.key
+    choose(disputes.post.table.choices["Level"], "Behavior")
     disputes.post.reason.setFocus()
     demo.type("the graver")
     demo.press("Return")
