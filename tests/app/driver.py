@@ -92,6 +92,7 @@ class Driver:
         return self.session.case(self.post.key).post.id
 
     def open(self, post_id):
+        self._target()
         self.space.open_in_review(self.session.project.keys_of([post_id])[0])
         self.queue.list.setFocus()
         QApplication.processEvents()

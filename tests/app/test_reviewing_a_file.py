@@ -160,6 +160,7 @@ def test_correcting_the_import_dialogs_guesses(clinic, tmp_path):
             dialog.table.item(0, 0).text() == "row 3"
             and "other text" in dialog.table.item(0, 1).text()
         )
+        dialog.new_versions.setChecked(False)
         accept(dialog)
 
     clinic.do("add_posts", pick(path), correct, take_the_rest)

@@ -220,7 +220,8 @@ def test_a_blind_rater_can_escalate_and_the_export_says_so(demo, tmp_path):
     assert "Escalated" in demo.post.others.text()
     demo.do("blind")
     demo.do("export", accept, pick(tmp_path / "out.xlsx"))
-    (action,) = {record.post.id: record.actions for record in read(tmp_path / "out.xlsx")}["D37"]
+    records = read(tmp_path / "out.xlsx", codebook=demo.session.project.codebook)
+    (action,) = {record.post.id: record.actions for record in records}["D37"]
     assert (action.kind, action.owner) == ("escalated", demo.session.reviewer)
 
 
