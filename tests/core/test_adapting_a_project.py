@@ -22,6 +22,7 @@ from trident_core.project import vectors
 from trident_core.project.codebooks import change_codebook
 from trident_core.project.erasure import erase_posts
 from trident_core.project.exposure import taught_keys
+from trident_core.project.packets import split_into_packets
 from trident_core.project.store import Project
 from trident_core.review.intents import AddFactor, Confirm, SetLevel
 from trident_core.review.queue import QueueFilter, QueueIndex
@@ -194,6 +195,22 @@ def test_an_adopted_model_scores_every_post_again(adopted):
     finish_scoring(adopted)
     assert adopted.case(10).prediction.own_factors == {PETS}
     assert not adopted.project.settings.stand_ins
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_an_adopted_model_travels_in_a_packet_unless_that_is_blind(adopted, tmp_path, blind):
+    key = f"x'{'ab' * 32}'"
+    (path,) = split_into_packets(
+        adopted.project, [10], ["Ben"], 0, tmp_path, key, "Ana", blind=blind
+    )
+    with Project(path, key) as packet:
+        assert bool(packet.settings.adaptations) is not blind
+        if not blind:
+            session = ReviewSession(packet, "Ben")
+            session.use_model(None)
+            finish_scoring(session)
+            session.scoring.stop()
+            assert session.case(1).prediction.own_factors == {PETS}
 
 
 def test_going_back_needs_no_scoring(adopted):

@@ -11,7 +11,7 @@ from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.domain.text import counted
 from trident_core.domain.triage import Sensitivity, SiteSensitivity
-from trident_core.project.sources import LabelSource, SourceKind, labels_from
+from trident_core.project.sources import LATEST_GOLD, labels_from
 from trident_core.project.storage.rows import chunks
 from trident_core.project.storage.schema import annotations
 from trident_core.review.arrays import NOT_SCORED, WAITING, Mask, PostArrays
@@ -84,12 +84,11 @@ def _severe_gold(index: PostArrays) -> Mask:
     ever = select(said.post).where(said.source == GOLD, said.level >= Level.BEHAVIOR).distinct()
     with project.reading() as db:
         keys = db.scalars(ever).all()
-    gold = LabelSource(GOLD, GOLD, SourceKind.GOLD)
     return index.among(
         [
             key
             for chunk in chunks(keys)
-            for key, each in labels_from(project, gold, chunk, with_sentences=False).items()
+            for key, each in labels_from(project, LATEST_GOLD, chunk, with_sentences=False).items()
             if (each.labels.level or 0) >= Level.BEHAVIOR
         ]
     )

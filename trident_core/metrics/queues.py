@@ -1,6 +1,9 @@
 """Which posts an annotation lead should look at first."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from trident_core.domain.codebook import Level
 from trident_core.metrics.tally import Answer, Answers, Tally
@@ -16,30 +19,28 @@ def _own_labels_differ(first: Answer, second: Answer) -> bool:
     )
 
 
+def differences(tally: Tally) -> dict[str, NDArray[Any]]:
+    """How far the two sides are apart on each post, by layer."""
+    level, timing = tally.level, tally.timing
+    own = [_own_labels_differ(*pair) for pair in zip(*tally.sides, strict=True)]
+    return {
+        "level": level.shared * np.abs(level.reference - level.other),
+        "timing": timing.shared & (timing.reference != timing.other),
+        "evidence": np.nan_to_num(1 - tally.evidence),
+        "factors": (tally.factors[0] ^ tally.factors[1]).sum(1),
+        "your own labels": np.array(own, float),
+    }
+
+
 def disagreements(tally: Tally) -> list[str]:
     """A disputed emergency, or severe against Indicator, first; then wider gaps; then the rest."""
-    level, timing = tally.level, tally.timing
+    level, apart = tally.level, differences(tally)
     high, low = np.maximum(level.reference, level.other), np.minimum(level.reference, level.other)
-    gap = np.where(level.shared, high - low, 0)
+    gap, rest = apart.pop("level"), np.sum(list(apart.values()), axis=0)
     missed = level.shared & (high >= Level.BEHAVIOR) & (low == Level.INDICATOR)
     missed |= tally.now_disputed
-    rest = (tally.factors[0] ^ tally.factors[1]).sum(1) + np.nan_to_num(1 - tally.evidence)
-    rest += timing.shared & (timing.reference != timing.other)
-    rest += np.array([_own_labels_differ(a, b) for a, b in zip(*tally.sides, strict=True)], bool)
     order = np.lexsort((-rest, -high * (gap > 0), -gap, ~missed))
     return [tally.ids[row] for row in order if gap[row] or rest[row]]
-
-
-def differing_layers(tally: Tally, post: str) -> list[str]:
-    row, level, timing = tally.ids.index(post), tally.level, tally.timing
-    layers = {
-        "level": level.shared[row] and level.reference[row] != level.other[row],
-        "timing": timing.shared[row] and timing.reference[row] != timing.other[row],
-        "evidence": tally.evidence[row] < 1,
-        "factors": (tally.factors[0][row] ^ tally.factors[1][row]).any(),
-        "your own labels": _own_labels_differ(tally.sides[0][row], tally.sides[1][row]),
-    }
-    return [name for name, differs in layers.items() if differs]
 
 
 def likely_mistakes(tally: Tally) -> list[str]:

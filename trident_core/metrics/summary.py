@@ -119,14 +119,15 @@ def summarise(tally: Tally, codebook: Codebook = BUILT_IN, intervals: bool = Tru
     resampled = bootstrap(by_author) if intervals and len(by_author) > 1 else by_author[:0]
     confusion = confusion_of(total).round().astype(np.int64)
     severe = confusion[Level.BEHAVIOR :]
-    bins, classes = reliability_bins(tally, tally.level), _classes(total, resampled)
+    widened = [_widened_f1(resampled, more_hits) for more_hits in (0, 1)]
+    bins, classes = reliability_bins(tally, tally.level), _classes(total, widened)
     hidden = frozenset(FACTOR_INDEX.keys() - (each.name for each in codebook.shown_factors))
     shown = (row.f1.value for row in classes[len(Level) :] if row.name not in hidden)
     used = [value for value in shown if value is not None]
     marked = tally.evidence[tally.marked]
     return Summary(
         tally,
-        _scores(tally, total, resampled),
+        _scores(tally, total, _score_intervals(total, resampled, widened)),
         confusion,
         classes,
         share(int(severe[:, 0].sum()), int(severe.sum()), "the reference has no severe post"),
@@ -162,7 +163,7 @@ def _span(lower: Interval, upper: Interval) -> Interval:
     return (lower[0], upper[1]) if lower and upper else None
 
 
-def _score_intervals(total: Floats, resampled: Floats) -> list[Interval]:
+def _score_intervals(total: Floats, resampled: Floats, widened: list[Floats]) -> list[Interval]:
     """Resampling cannot draw what a small sample lacks: a rare error, or a rare factor, which
     then scores 0. So, as in an exact binomial interval, the lower end gets about one more miss in
     each score and each factor, and the upper end about one more hit in each factor.
@@ -171,15 +172,15 @@ def _score_intervals(total: Floats, resampled: Floats) -> list[Interval]:
     miss = np.zeros_like(total)
     miss[: len(Level) ** 2], miss[-2] = one_disagreement(confusion_of(total)).ravel(), 1
     plain, ends = scores_of(resampled), []
-    for more_hits in (0, 1):
+    for more_hits, by_class in enumerate(widened):
         scores = scores_of(resampled + (1 - more_hits) * extra * miss)
-        scores[:, 2] = _widened_f1(resampled, more_hits)[:, len(Level) :].mean(1)
+        scores[:, 2] = by_class[:, len(Level) :].mean(1)
         scores[:, 3] = scores[:, :3] @ WEIGHTS
         ends.append(map(interval_of, np.where(np.isnan(plain), np.nan, scores).T))
     return [_span(*pair) for pair in zip(*ends, strict=True)]
 
 
-def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]:
+def _scores(tally: Tally, total: Floats, intervals: list[Interval]) -> dict[str, Figure]:
     posts = [
         int(mask.sum()) for mask in (tally.level.shared, tally.has_evidence, tally.has_factors)
     ]
@@ -189,7 +190,7 @@ def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]
     rows = zip(
         SCORE_NAMES,
         scores_of(total),
-        _score_intervals(total, resampled),
+        intervals,
         [*posts, len(tally.ids)],
         [*reasons, "it needs all three scores"],
         strict=True,
@@ -202,8 +203,8 @@ def _scores(tally: Tally, total: Floats, resampled: Floats) -> dict[str, Figure]
     }
 
 
-def _classes(total: Floats, resampled: Floats) -> list[ClassRow]:
-    lower, upper = (_widened_f1(resampled, more_hits).T for more_hits in (0, 1))
+def _classes(total: Floats, widened: list[Floats]) -> list[ClassRow]:
+    lower, upper = (end.T for end in widened)
     spread = [_span(*map(interval_of, ends)) for ends in zip(lower, upper, strict=True)]
     counts = np.stack(class_counts(total), 1).round().astype(int).tolist()
     return [

@@ -1,7 +1,7 @@
 """The sources of labels in a project: gold and its versions, models, and raters."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import groupby
 
@@ -48,6 +48,9 @@ class LabelSource:
         return self.name.removeprefix(f"{MODEL}:")
 
 
+LATEST_GOLD = LabelSource(GOLD, "Gold", SourceKind.GOLD)
+
+
 def model_names(project: Project) -> list[str]:
     """The model last used comes first."""
     with project.reading() as db:
@@ -82,7 +85,7 @@ def list_sources(project: Project) -> list[LabelSource]:
         versions = _gold_versions(db)
         reviewed = select(reviews.c.rater).where(reviews.c.finished.is_not(None))
         raters = sorted(db.scalars(reviewed.distinct()))
-    latest = LabelSource(GOLD, f"Gold (latest, version {len(versions)})", SourceKind.GOLD)
+    latest = replace(LATEST_GOLD, title=f"Gold (latest, version {len(versions)})")
     return [
         *[latest] * bool(versions),
         *(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from trident_core.domain.annotations import GOLD, how_gold
 from trident_core.metrics import tables
-from trident_core.metrics.queues import differing_layers
+from trident_core.metrics.queues import differences
 from trident_core.project.store import Project
 from trident_core.reports.document import Document
 from trident_core.reports.wording import clock
@@ -20,12 +20,12 @@ def _disagreements(project: Project, comparison: Comparison, with_text: bool) ->
     tally, ids = comparison.summary.tally, comparison.queues[DISAGREEMENTS]
     posts = project.posts(project.keys_of(ids[:MOST_LISTED]))
     texts = {post.id: post.text for post in posts.values()}
-    rows = []
+    rows, apart = [], differences(tally)
     for post in ids[:MOST_LISTED]:
         levels = [level.label for level in tally.levels_of(post) or ()] or ["", ""]
-        rows.append(
-            [post, *levels, ", ".join(differing_layers(tally, post)), *[texts[post]] * with_text]
-        )
+        row = tally.ids.index(post)
+        layers = ", ".join(layer for layer, gaps in apart.items() if gaps[row])
+        rows.append([post, *levels, layers, *[texts[post]] * with_text])
     header = ["Post", "Reference", "Compared", "They differ in", *["Text"] * with_text]
     return tables.Table(f"The {len(rows)} most severe of {len(ids):,} disagreements", header, rows)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import median
 
-from trident_core.domain.annotations import GOLD, Annotation
+from trident_core.domain.annotations import Annotation
 from trident_core.domain.codebook import Codebook, Level, Timing
 from trident_core.domain.errors import BundleError
 from trident_core.domain.fingerprints import fingerprint, read_fingerprints
@@ -20,7 +20,14 @@ from trident_core.metrics.tables import Table
 from trident_core.metrics.tally import Answer, Answers, Tally, assessed_ids
 from trident_core.project.exposure import EXPORTED_AS_GOLD, taught_keys
 from trident_core.project.listings import differing_cases
-from trident_core.project.sources import LabelSource, SourceKind, all_labels, answer_of, post_heads
+from trident_core.project.sources import (
+    LATEST_GOLD,
+    LabelSource,
+    SourceKind,
+    all_labels,
+    answer_of,
+    post_heads,
+)
 from trident_core.project.storage.rows import chunks
 from trident_core.project.store import Project
 from trident_core.study.groups import Kind, list_groups
@@ -36,7 +43,6 @@ CONFLICTS = "Differing decisions"
 # Ways to slice, beside the files' own columns.
 BY_LENGTH, BY_FACTOR, BY_SET, BY_TRAINING = "length", "factor", "set", "training data"
 _LENGTHS = {25: "Under 25 words", 100: "25 to 99 words", 300: "100 to 299 words"}
-_GOLD = LabelSource(GOLD, "Gold", SourceKind.GOLD)
 
 
 @dataclass(frozen=True)
@@ -124,7 +130,7 @@ def _lacks(gold: Annotation | Prediction | None, given: list[Annotation]) -> boo
 def _unsettled(project: Project, votes: Votes) -> list[int]:
     """The widest gap between raters first."""
     given = by_post(votes)
-    gold = all_labels(project, _GOLD, given)
+    gold = all_labels(project, LATEST_GOLD, given)
 
     def gap(key: int) -> tuple[int, int]:
         levels = [each.labels.level or 0 for each in given[key]]

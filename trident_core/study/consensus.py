@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import chain
 from typing import TypeVar
 
 from sqlalchemy import insert
@@ -43,6 +44,16 @@ class Rule(StrEnum):
 
 def same_phrase(one: Span, other: Span) -> bool:
     return one.overlaps(other.start, other.end) or plain(one.text) == plain(other.text)
+
+
+def _carried_phrases(rule: Rule, marked: Sequence[Sequence[Span]], voters: int) -> dict[Span, int]:
+    """The shortest of each phrase that enough raters marked, with its votes."""
+    kept: dict[Span, int] = {}
+    for span in sorted(chain(*marked), key=lambda each: (len(each.text), each.start)):
+        votes = sum(any(same_phrase(span, other) for other in spans) for spans in marked)
+        if rule.carries(votes, voters) and not any(same_phrase(span, each) for each in kept):
+            kept[span] = votes
+    return kept
 
 
 @dataclass
@@ -102,18 +113,10 @@ class _Count:
         )
 
     def _evidence(self, level: Level | None) -> tuple[Span, ...] | None:
-        """The shortest of each phrase that enough raters marked, for the level that carried."""
+        """Only phrases that were marked for the level that carried."""
         assessed = [each.labels for each in self._given if each.labels.evidence is not None]
         marked = [each.evidence or () for each in assessed if each.level in (level, None)]
-        kept: dict[Span, int] = {}
-        for span in sorted(
-            (s for spans in marked for s in spans), key=lambda s: (len(s.text), s.start)
-        ):
-            votes = sum(any(same_phrase(span, other) for other in spans) for spans in marked)
-            if self._rule.carries(votes, len(assessed)) and not any(
-                same_phrase(span, k) for k in kept
-            ):
-                kept[span] = votes
+        kept = _carried_phrases(self._rule, marked, len(assessed))
         votes = min(kept.values(), default=marked.count(()))
         return tuple(kept) if self._settle("evidence", votes, len(assessed)) else None
 
@@ -124,12 +127,10 @@ def verdict_of(rule: Rule, given: Sequence[Annotation], codebook: Codebook) -> V
 
 def _with_common_phrases(labels: Labels, marked: Sequence[Sequence[Span]]) -> Labels:
     """Those that most raters marked, whatever level each gave."""
-    kept = list(labels.evidence or ())
-    for span in (span for spans in marked for span in spans):
-        votes = sum(any(same_phrase(span, other) for other in spans) for spans in marked)
-        if 2 * votes > len(marked) and not any(same_phrase(span, each) for each in kept):
-            kept.append(span)
-    return replace(labels, evidence=tuple(kept)) if kept else labels
+    own = labels.evidence or ()
+    common = _carried_phrases(Rule.SINGLE, marked, len(marked))
+    added = tuple(span for span in common if not any(same_phrase(span, each) for each in own))
+    return replace(labels, evidence=own + added) if added else labels
 
 
 def first_ruling(case: Case, given: Sequence[Annotation], codebook: Codebook) -> Labels:

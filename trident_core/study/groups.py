@@ -14,8 +14,7 @@ from trident_core.metrics.queues import least_sure
 from trident_core.project import audit
 from trident_core.project.lessons import Role
 from trident_core.project.sources import (
-    LabelSource,
-    SourceKind,
+    LATEST_GOLD,
     all_labels,
     answers_from,
     find_source,
@@ -137,8 +136,7 @@ def draw_set(
     name = check_group_name(project, Kind.SET, name)
     used = {key for group in list_groups(project) for key in group.roles} if unused_only else set()
     if without_gold:
-        gold = LabelSource(GOLD, GOLD, SourceKind.GOLD)
-        used |= all_labels(project, gold, project.all_keys()).keys()
+        used |= all_labels(project, LATEST_GOLD, project.all_keys()).keys()
     pool = _labelled_posts(project, [key for key in project.all_keys() if key not in used])
     values = {p.id: value_in(column, p, labels) for p, labels in pool if p.text.strip()}
     if way is Way.LEAST_SURE:

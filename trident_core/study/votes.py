@@ -7,7 +7,13 @@ from sqlalchemy import select
 
 from trident_core.domain.annotations import GOLD, Annotation, person_and_round
 from trident_core.project.lessons import Role
-from trident_core.project.sources import LabelSource, SourceKind, labels_from, list_sources
+from trident_core.project.sources import (
+    LATEST_GOLD,
+    LabelSource,
+    SourceKind,
+    labels_from,
+    list_sources,
+)
 from trident_core.project.storage import schema
 from trident_core.project.storage.rows import chunks
 from trident_core.project.store import Project
@@ -47,7 +53,7 @@ def annotations_of(
         with project.reading() as db:
             said = schema.annotations.c
             keys = db.scalars(select(said.post).where(said.source == source).distinct()).all()
-    whose = LabelSource(source, source, SourceKind.GOLD if source == GOLD else SourceKind.RATER)
+    whose = LATEST_GOLD if source == GOLD else LabelSource(source, source, SourceKind.RATER)
     found = (labels_from(project, whose, chunk) for chunk in chunks(sorted(keys)))
     return {key: a for chunk in found for key, a in chunk.items() if isinstance(a, Annotation)}
 
