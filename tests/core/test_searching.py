@@ -28,6 +28,8 @@ def found(project, query, blind=False):
         ("I cant", "can't", ["cant"]),
         ("I can't", "can", []),
         ("my dad's pills", "dad", ["dad"]),
+        ("my dad's pills, your dad", '"my dad"', ["my dad"]),
+        ("my dads", '"my dad"', []),
         ("我真的想死了", "想死", ["想死"]),
         ("我想去死", "想死", []),
         ("今天sad了", "sad", ["sad"]),

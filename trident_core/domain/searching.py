@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
@@ -16,7 +16,8 @@ _EMOJI = "\u2139\u2190-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff"
 # so there each character counts as a word, and a word as a phrase.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _IGNORED = re.compile(f"[{_APOSTROPHES}\u0300-\u036f\ufe00-\ufe0f]")
-_CLITIC = re.compile(f"[{_APOSTROPHES}](?:s|m|d|ll|re|ve)$", re.IGNORECASE)
+CLITICS = ("s", "m", "d", "ll", "re", "ve")
+_CLITIC = re.compile(f"[{_APOSTROPHES}](?:{'|'.join(CLITICS)})$", re.IGNORECASE)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:['`][A-Za-z0-9]+)*")
 _AN_EMOJI = re.compile(f"[{_EMOJI}]")
 
@@ -49,21 +50,8 @@ def _pattern(text: str) -> re.Pattern[str]:
     return _ASCII_WORD if text.isascii() else _any_word()
 
 
-def _placed_words(text: str) -> Iterator[tuple[str, Range]]:
-    """The words in order, then what must not break a phrase: emoji, and the dad of dad's."""
-    words = list(_pattern(text).finditer(text))
-    for match in (*words, *_AN_EMOJI.finditer(text)):
-        yield _folded(match[0]), match.span()
-    for match in words:
-        if clitic := _CLITIC.search(match[0]):
-            yield (
-                _folded(match[0][: clitic.start()]),
-                (match.start(), match.start() + clitic.start()),
-            )
-
-
 def index_words(text: str) -> str:
-    """The same words as `_placed_words` gives, several times as fast."""
+    """The words in order, then what must not break a phrase: emoji, and the dad of dad's."""
     words = _pattern(text).findall(text)
     clitics = filter(None, map(_CLITIC.search, filterfalse(str.isalnum, words)))
     stems = [clitic.string[: clitic.start()] for clitic in clitics]
@@ -83,15 +71,25 @@ def terms_of(query: str) -> list[Term]:
     return terms
 
 
+def _end_of(word: re.Match[str], wanted: str, unfinished: bool) -> int | None:
+    """Where the word ends, or its stem does, if that is the one wanted."""
+    folded = _folded(word[0])
+    if folded.startswith(wanted) if unfinished else folded == wanted:
+        return word.end()
+    clitic = _CLITIC.search(word[0])
+    if clitic and _folded(word[0][: clitic.start()]) == wanted:
+        return word.start() + clitic.start()
+    return None
+
+
 def found_in(text: str, terms: Sequence[Term]) -> list[Range]:
     """Where any of the terms stands."""
-    placed = list(_placed_words(text))
-    words = [word for word, _ in placed]
+    placed = [*_pattern(text).finditer(text), *_AN_EMOJI.finditer(text)]
+    words = [_folded(match[0]) for match in placed]
     found = set()
     for (*before, last), unfinished in terms:
-        for index, word in enumerate(words):
+        for index in range(len(before), len(words)):
             first = index - len(before)
-            fits = word.startswith(last) if unfinished else word == last
-            if fits and first >= 0 and words[first:index] == before:
-                found.add((placed[first][1][0], placed[index][1][1]))
+            if words[index].startswith(last) and words[first:index] == before:
+                found.add((placed[first].start(), _end_of(placed[index], last, unfinished) or 0))
     return sorted((start, end) for start, end in found if start < end)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select, text
 
 from trident_core.domain.history import History
-from trident_core.domain.searching import Term, found_in, index_words, terms_of
+from trident_core.domain.searching import CLITICS, Term, found_in, index_words, terms_of
 from trident_core.project.storage import rows, schema
 
 
@@ -33,13 +33,18 @@ def rebuild_index(db: Connection) -> None:
     index_posts_after(db, 0)
 
 
+def _expression(term: Term) -> str:
+    """The index keeps the dad of dad's apart from its neighbours, so a phrase looks for both."""
+    phrase = " ".join(term.words).replace('"', "")
+    if term.unfinished or len(term.words) == 1:
+        return f'"{phrase}"' + "*" * term.unfinished
+    longer = " OR ".join(f'"{phrase}{clitic}"' for clitic in CLITICS)
+    return f'("{phrase}" OR (({longer}) AND "{phrase.rpartition(" ")[2]}"))'
+
+
 def _in_posts(db: Connection, terms: Sequence[Term]) -> set[int]:
-    quoted = (" ".join(term.words).replace('"', "") for term in terms)
-    phrases = (
-        f'"{words}"' + "*" * term.unfinished for words, term in zip(quoted, terms, strict=True)
-    )
     statement = text("SELECT json_group_array(rowid) FROM search WHERE search MATCH :terms")
-    return set(json.loads(db.scalar(statement, {"terms": " ".join(phrases)})))
+    return set(json.loads(db.scalar(statement, {"terms": " AND ".join(map(_expression, terms))})))
 
 
 def _in_notes(db: Connection, terms: Sequence[Term]) -> list[set[int]]:
