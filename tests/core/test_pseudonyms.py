@@ -19,7 +19,7 @@ def disguised(project):
     return path
 
 
-@pytest.mark.parametrize("given", ["", "clients/a/1", "Ashgrove_12"])
+@pytest.mark.parametrize("given", ["", "clients/a/1", "Ashgrove_12", "ash-grove-1"])
 def test_an_id_that_tells_its_author_is_replaced(project, tmp_path, given):
     """A second project stands for someone who tries a guess."""
     with Project(tmp_path / "guess.trident", None, create=True) as guess:
@@ -80,3 +80,16 @@ def test_a_contact_is_masked_whole(contact):
 @pytest.mark.parametrize("text", ["I gave up.It is over", "on 12/03/2026 21:04", "tired.it's late"])
 def test_ordinary_writing_is_not_masked(text):
     assert mask_contacts(text) == text
+
+
+@pytest.mark.parametrize("contact", ["13800000000", "090-0000-0000", "@some_one", "someone.com"])
+def test_a_contact_with_no_space_around_it_is_masked(contact):
+    assert not any(map(str.isascii, mask_contacts(f"联系{contact}谢谢")))
+
+
+def test_an_authors_own_name_is_masked():
+    assert mask_contacts("I am Ashgrove, of ashgroves", "ashgrove") == "I am ████████, of ashgroves"
+    assert mask_contacts("I am ash\\_g", "ash_g") == "I am ██████"
+    assert mask_contacts("JoBaker, jo_baker", "Jo Baker") == "███████, ████████"
+    assert mask_contacts("我是李小明。", "李小明") == "我是███。"
+    assert mask_contacts("I am so tired", "so_tired") == "I am so tired"
