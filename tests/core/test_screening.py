@@ -17,6 +17,10 @@ from trident_core.inference.screening import FOREIGN, NO_WORDS, PARTLY_REMOVED, 
         "[removed by moderator]\n\n[removed]",
         "This message was deleted.",
         "<Media omitted>",
+        "[removed]\n\n[View Poll](https://example.org/poll/1)",
+        "Sorry, this post was removed by the moderators of r/example.",
+        "This Post is from a suspended account. Learn more",
+        "(post withdrawn by author, will be automatically deleted in 24 hours unless flagged)",
         "*This post was mass deleted and anonymized with [Redact](https://example.org)*",
     ],
 )
@@ -24,7 +28,9 @@ def test_a_notice_of_removal_is_nothing_to_read(notice):
     assert Prediction(error=why_unreadable(notice)).textless
 
 
-@pytest.mark.parametrize("text", ["&#x200B;", "https://example.org/a", "&nbsp; 🙂"])
+@pytest.mark.parametrize(
+    "text", ["&#x200B;", "https://example.org/a", "&nbsp; 🙂", "[View Poll](https://example.org)"]
+)
 def test_codes_and_addresses_are_no_words(text):
     assert why_unreadable(text) == NO_WORDS
 

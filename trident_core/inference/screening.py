@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from trident_core.domain.posts import MAX_POST_CHARACTERS, Post
-from trident_core.domain.removal import is_notice, is_partly_removed
+from trident_core.domain.removal import POLL_LINK, is_notice, is_partly_removed
 from trident_core.domain.text import sentences
 
 EMPTY = "The post is empty."
@@ -24,7 +24,9 @@ GARBLED = "Much of the post is run together or garbled, so the model cannot read
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LINK = re.compile(r"https?://\S+|www\.\S+")
 # An address is no word, and neither is the code of an invisible character.
-_NO_WORD = re.compile(rf"{_LINK.pattern}|&(?:amp;)?(?:#x200B|#8203|nbsp|amp|lt|gt);", re.I)
+_NO_WORD = re.compile(
+    rf"{POLL_LINK.pattern}|{_LINK.pattern}|&(?:amp;)?(?:#x200B|#8203|nbsp|amp|lt|gt);", re.I
+)
 # Tokenizers give up on a word of over 100 characters.
 _ENDLESS_WORD = re.compile(r"[^\W_]{101,}")
 # Common in English posts and rare in other languages. Language detectors misjudge slang,
