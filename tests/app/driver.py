@@ -102,9 +102,14 @@ class Driver:
 
     def _target(self):
         top = QApplication.activeModalWidget() or self.window
-        if QGuiApplication.focusWindow() is not top.windowHandle():
+
+        def has_keys():
+            focused = QGuiApplication.focusWindow() is top.windowHandle()
+            return focused and QApplication.activeWindow() is top
+
+        if not has_keys():
             top.activateWindow()
-            wait_until(lambda: QGuiApplication.focusWindow() is top.windowHandle())
+            wait_until(has_keys)
         return top
 
     def press(self, *keys):

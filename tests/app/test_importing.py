@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from PySide6.QtCore import Qt
 
 from tests.app.driver import accept, choose, click, pick, wait_until, words
@@ -60,12 +61,31 @@ def test_lists_and_fields_are_chosen_saved_and_used_again(clinic, tmp_path):
     assert [p.author for p in project.posts(project.keys_of(["n1", "n2"])).values()] == ["bay"]
 
 
-def test_edited_posts_are_offered_as_new_versions(clinic, tmp_path):
-    def take_them(dialog):
-        assert dialog.new_versions.isChecked()
+def test_the_last_choices_are_named_and_never_leave_a_title_out(clinic, tmp_path):
+    def correct(dialog):
+        for role, column in (("title", ""), ("author", "who")):
+            settled(dialog)
+            choose(dialog.roles[role], column)
         accept(dialog)
 
-    path = write_lines(tmp_path / "a.jsonl", [{"id": "D01", "text": WISH}])
+    def look(dialog):
+        shown = settled(dialog)
+        assert all(each in shown for each in ("this kind: columns.", "“who”", "title from"))
+        dialog.reject()
+
+    path = write_lines(tmp_path / "a.jsonl", [{"title": WISH, "text": "Thanks.", "who": "ash"}])
+    for answer in (correct, look):
+        clinic.do("add_posts", pick(path), answer)
+
+
+@pytest.mark.parametrize("broken", [[], [{"text": "Rain.", "time": "last night"}]])
+def test_edited_posts_are_offered_as_new_versions(clinic, tmp_path, broken):
+    def take_them(dialog):
+        dialog.table.setCurrentCell(len(broken), 0)
+        assert dialog.new_versions.isChecked() and "use no id column." in dialog.reason.text()
+        accept(dialog)
+
+    path = write_lines(tmp_path / "a.jsonl", [{"id": "D01", "text": WISH}, *broken])
     clinic.do("add_posts", pick(path), accept, take_them)
     assert "New versions of edited posts: 1." in words(clinic.space.notices)
 

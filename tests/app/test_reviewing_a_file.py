@@ -314,6 +314,19 @@ def test_enter_presses_the_button_that_has_the_focus(demo):
     assert demo.session.case(key).last_of(demo.session.reviewer).status == "skipped"
 
 
+def test_search_shows_the_earlier_note_that_it_found(demo):
+    noted = demo.open_id
+    for note in ("Rang the warden twice", "No answer"):
+        demo.act(note=note)
+        demo.press("Ctrl+Return")
+    assert "warden" not in words(demo.post)
+    demo.press("/")
+    demo.type("WARDE")
+    demo.press("Return")
+    assert demo.listed() == [noted]
+    assert "Found “warden” in a note" in words(demo.post) and "warden twice" in words(demo.post)
+
+
 def test_search_marks_what_it_found(demo):
     demo.press("/")
     demo.type("landl")

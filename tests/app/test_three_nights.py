@@ -6,7 +6,7 @@ from PySide6.QtCore import QDateTime
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
 from tests.app.test_reviewing_a_file import new_project
 from tests.app.test_working_a_shift import unlock
-from tests.helpers import PASSPHRASE, POSTS, write_lines
+from tests.helpers import PASSPHRASE, POSTS, add, write_lines
 from tests.nights import write_night
 from trident_app.review import skim
 from trident_app.transfer import watching as watching_window
@@ -146,6 +146,40 @@ def test_a_watched_file_moves_no_row_and_takes_no_key(clinic, tmp_path):
     write_lines(drop / "posts.jsonl", POSTS)
     wait_until(lambda: len(clinic.session.index.keys) == 54)
     assert (clinic.listed(), clinic.open_id, clinic.post.note.hasFocus()) == (*before, True)
+
+
+def test_held_files_that_went_are_told_of_one_by_one_even_after_a_lock(clinic, tmp_path):
+    (drop := tmp_path / "drop").mkdir()
+    clinic.do("watch", fill(folder=str(drop)))
+    for name in ("a.jsonl", "b.jsonl"):
+        (drop / name).write_text('{"text": "cut sho')
+    wait_until(lambda: "Other such files: 1" in clinic.notice("watch"))
+    clinic.press("Ctrl+L")
+    for path in drop.iterdir():
+        path.unlink()
+    unlock(clinic, PASSPHRASE)
+    for name in ("a.jsonl", "b.jsonl"):
+        wait_until(lambda name=name: clinic.notice("unread").startswith(f"{name} was replaced"))
+        clinic.answer_notice("unread", "Dismiss")
+    assert clinic.notice("unread") == ""
+
+
+def test_prose_that_was_not_scored_is_in_view_when_skimming_and_reviewing(clinic):
+    later = "He rang back after the call had ended, and told us that he has said his goodbyes"
+    post = {"id": "n1", "author": "tim", "text": "All good here.", "a": 1, "b": 2, "later": later}
+    add(clinic.session.project, [post])
+    clinic.session.reload()
+    clinic.wait_for_scores()
+    clinic.queue.filters.search.setText("n1")
+    clinic.queue.apply()
+    assert later in words(clinic.post)
+    clinic.press("V")
+    seen = ""
+    while clinic.space.review.skimming:
+        pause()
+        seen += words(clinic.space.review.skim)
+        clinic.press("Return")
+    assert f"later (not scored): {later}" in seen
 
 
 def test_escape_cancels_a_second_file(clinic, tmp_path):

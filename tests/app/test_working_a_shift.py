@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from tests.app.driver import accept, choose, click, fill, pause, pick, wait_until, words
 from tests.helpers import PASSPHRASE, POSTS, add, read
+from trident_app.ui.notices import Notices
 from trident_core.domain.codebook import Level
 from trident_core.project import audit
 from trident_core.reports.author import author_summary
@@ -234,3 +235,11 @@ def test_scoring_stays_paused_until_it_is_resumed(demo):
     click(demo.space, "Resume")
     demo.wait_for_scores()
     assert not len(demo.session.index.waiting())
+
+
+def test_word_of_a_finished_job_hides_no_notice(qtbot):
+    qtbot.addWidget(notices := Notices())
+    for topic in ("adopted", "news", "message", "overdue", "done"):
+        notices.post(topic, topic)
+    shown = words(notices).splitlines()
+    assert set(shown) == {"overdue", "message", "news", "1 more notice behind these. done"}

@@ -13,6 +13,7 @@ from arro3.core import Array, DataType, Table
 from arro3.io import write_parquet
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import update
 
 from tests.core.test_reading import workbook
 from tests.helpers import PASSPHRASE, add, read_lines, write_lines
@@ -21,6 +22,7 @@ from trident_core.exchange.account import Heading
 from trident_core.exchange.ids import made_id
 from trident_core.exchange.inputs import Input
 from trident_core.project.importing import RowsRefusedError, import_posts
+from trident_core.project.storage import schema
 from trident_core.project.store import Project
 
 WISH = "I want it all to end"
@@ -129,6 +131,13 @@ def test_a_command_says_what_it_took_and_left(trident, tmp_path, monkeypatch, co
         assert part in said
 
 
+def test_every_other_column_and_every_empty_post_is_named(file):
+    source = Input.of_file(file("a.csv", "text,wave,more\nRain.,2,kill myself\n,2,\n"))
+    list(source.records())
+    named = [source.account.names[each] for each in (Heading.KEPT, Heading.PROSE, Heading.EMPTY)]
+    assert named == [["wave", "more"], ["more"], ["row 3"]]
+
+
 def test_the_api_gives_the_account_with_the_frame(tmp_path):
     frame = api.read(write_lines(tmp_path / "a.jsonl", [{"text": "Rain.", "more": {"a": WISH}}]))
     assert frame.attrs["account"][-1].endswith(": more.")
@@ -197,3 +206,29 @@ def test_a_post_that_once_came_without_its_author_is_not_doubled(project):
 def test_a_post_that_once_came_without_its_title_is_offered_as_a_new_version(project):
     add(project, [{"id": made_id(None, "Thanks."), "text": "Thanks.", "input_title": WISH}])
     assert add(project, [{"title": WISH, "text": "Thanks."}], skip_bad_rows=True).edited == 1
+
+
+@pytest.mark.parametrize("named", [{}, {"id": "1"}])
+@pytest.mark.parametrize(
+    ("spelling", "stored"),
+    [("2026-03-12 21:04 GMT-5", "2026-03-12 16:04"), ("202603122104", "1976-06-02 22:38:42.104")],
+)
+def test_a_post_whose_time_was_once_misread_is_not_doubled(project, named, spelling, stored):
+    add(project, [MARCH | named | {"time": stored}])
+    assert add(project, [MARCH | named | {"time": spelling}]).present == 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "row"),
+    [
+        ({"id": made_id("ash", WISH), "input_tweet_id": 7}, {"tweet_id": 7}),
+        ({"id": "thread", "input_comment_id": "c"}, {"comment_id": "c"}),
+        ({"id": "12", "annotation_id": 3}, {}),
+    ],
+)
+def test_a_post_that_format_1_gave_another_id_is_not_doubled(project, stored, row):
+    add(project, [MARCH | stored])
+    with project.writing() as db:
+        db.execute(update(schema.posts).values(import_key=None))
+    assert [add(project, [MARCH | row]).present for _ in range(2)] == [1, 1]
+    assert add(project, [JUNE | row]).added == 1

@@ -11,6 +11,9 @@ from tests.helpers import read, write_lines
 from trident_core.domain.codebook import Level
 from trident_core.domain.errors import InputError
 from trident_core.domain.labels import Labels
+from trident_core.exchange.account import Heading
+from trident_core.exchange.inputs import Input
+from trident_core.exchange.rows import ReadOptions
 from trident_core.exchange.writing import write_records
 
 WISH = "I want it all to end"
@@ -76,6 +79,11 @@ def test_a_row_that_looks_like_a_header_is_a_post(file, above):
         f"post,words\n1043,{WISH}\n",
         f"comment,words\n,{WISH}\n",
         f"title,description\nTired,{WISH}\n",
+        f"1,text,{WISH}\n2,image,It rained all day\n",
+        f"Posts,\nName,Response\nash,{WISH}\nbay,Rain\n",
+        f"words,kind\nkill me,post\n{WISH},link\n",
+        f"words,kind\n{WISH},link\nbye,post\n",
+        f"words,kind\nrain,link\n{WISH}.,text\nbye,link\n",
     ],
 )
 def test_an_unclear_text_column_is_asked_about_without_quoting_a_post(file, content):
@@ -84,9 +92,41 @@ def test_an_unclear_text_column_is_asked_about_without_quoting_a_post(file, cont
     assert WISH not in str(raised.value)
 
 
+def test_a_column_that_is_asked_about_can_be_named_or_has_no_header(file):
+    with pytest.raises(InputError, match=r"prose in words\. .*NAME\)\.$"):
+        read(file("a.csv", f"no,words\n1,{WISH}\n"))
+    with pytest.raises(InputError, match=r"prose in column 2\. .*--no-header"):
+        read(file("a.csv", f"1,{WISH}\n2,{WISH}\n"))
+
+
+def test_a_post_that_was_taken_as_the_header_is_told(file):
+    path = file("a.csv", f"1,{WISH}\n2,Rain.\n")
+    given = Input.of_file(path, ReadOptions(columns={"text": WISH}))
+    assert len(list(given.records())) == 1 and given.account.names[Heading.HEADER] == ["row 1"]
+
+
+def test_a_subject_of_one_word_is_a_title(file):
+    assert texts(file("a.csv", "subject,text\nGoodbye,Thanks.\n")) == ["Goodbye\n\nThanks."]
+
+
 def test_the_flag_settles_which_column_is_the_text(file):
     path = file("a.csv", f"post_text,comment_text\nIs anyone awake now,{WISH}\n")
     assert texts(path, columns={"text": "comment_text"}) == [WISH]
+
+
+def test_a_surveys_questions_and_codes_are_no_posts(file):
+    codes = ",".join(['"{""ImportId"":""x""}"'] * 4)
+    header = "StartDate,EndDate,Progress,Q1\nStart Date,End Date,Progress,How are you today?"
+    path = file("a.csv", f"{header}\n{codes}\n2026-01-02,2026-01-02,100,{WISH}\n")
+    with pytest.raises(InputError, match="prose in Q1"):
+        read(path)
+    assert texts(path, columns={"text": "Q1", "time": "EndDate"}) == [WISH]
+
+
+def test_a_comment_is_its_commenters_and_not_the_threads_authors(file):
+    assert (
+        read(file("a.csv", f"author,commenter,comment\nash,bay,{WISH}\n"))[0].post.author == "bay"
+    )
 
 
 def test_a_spreadsheets_text_file_is_a_table(file):
@@ -112,6 +152,11 @@ def test_quotation_marks_that_could_swallow_rows_are_asked_about(file, name, sep
     assert (len(read(path, quotes=True)), len(read(path, quotes=False))) == (1, 3)
 
 
+def test_rows_that_lack_their_last_cell_are_not_swallowed_either(file):
+    with pytest.raises(InputError, match="--no-quotes"):
+        read(file("a.tsv", f'id\ttext\tlevel\n1\t"Chin up\n2\t{WISH}\n3\tit is 5"\n'))
+
+
 def test_a_quoted_post_of_several_lines_is_not_asked_about(file):
     assert texts(file("a.csv", 'id,text\n1,"Hi all\nHonestly, no"\n')) == ["Hi all\nHonestly, no"]
 
@@ -122,11 +167,33 @@ def test_a_quoted_post_of_several_lines_is_not_asked_about(file):
         "id,author,text\n1,ash,start\nbye\n",
         f"id,text,author\n1,start\n{WISH},ash\n",
         f"id,author,text\n1,ash,start\n{WISH},,\n",
+        f"id,text,author\n1,Rain,ash\n2,So tired, {WISH}\n",
+        "id,text,author\n1,start\nbye,ash\n",
+        f"id,text\n1,start\nHonestly, {WISH}\n",
+        f"author,text\nash,start\nTo be honest, {WISH}\n",
+        "id,text,note,level\n1,Rain\n2,I am fine, goodbye\n",
+        f"id,author,text\n1,ash,start\nso tired, honestly, {WISH}\n",
     ],
 )
 def test_half_a_post_on_a_row_of_its_own_is_refused(file, content):
     with pytest.raises(InputError, match=r"row 3: .*Put quotes"):
         read(file("a.csv", content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"author,text\nash,{WISH}\nJuan Carlos Perez,\n",
+        f"thread,text\nHow are you all,{WISH}\nIs anyone awake now,\n",
+        f"id,text\n1,{WISH}\nadded by hand,Rain\n",
+        f"id,text,level\n1abcde,{WISH}\nqwerty,Rain\n",
+        f"Author:,Jo,Date:,May\nid,user,post\n1,ash,{WISH}\n2,bay,Rain\n",
+        f"Posts,2\nName,Text\nash,{WISH}\nbay,Rain\n",
+    ],
+)
+def test_an_odd_but_sound_table_is_read(file, content):
+    first, _ = texts(file("a.csv", content))
+    assert first == WISH
 
 
 def test_empty_cells_may_be_left_off_a_row(file):
@@ -141,6 +208,10 @@ def test_empty_cells_may_be_left_off_a_row(file):
         "Sat Jul 04 2026 13:30:00 GMT+0200 (Central European Summer Time)",
         "Sat Jul 04 11:30:00 +0000 2026",
         "July 4 2026 7:30 AM EDT",
+        "2026-07-04 11:30:00 +0000 UTC",
+        "2026-07-04T13:30:00+02:00[Europe/Paris]",
+        "11:30 AM · Jul 4, 2026",
+        "2026年7月4日 11:30",
         "202607041130",
         "20260704113000",
         "46207,479167",

@@ -2,10 +2,14 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from tests.helpers import read, read_lines
 from trident_core.domain.errors import InputError
+from trident_core.exchange.account import Heading
+from trident_core.exchange.inputs import Input
+from trident_core.exchange.rows import ReadOptions
 
 WHEN, WORDS = "2026-02-03T04:05:00Z", "so very tired"
 THREAD = {"id": "t", "title": "Hi", "body": WORDS, "replies": [{"id": "r", "body": "Same here."}]}
@@ -37,6 +41,12 @@ EXPORTS = {
         "statuses": [
             {"id": 1, "created_at": WHEN, "text": "so…", "extended_tweet": {"full_text": WORDS}}
             | {"user": {"id": 9, "name": "Ash B", "screen_name": "ash"}}
+        ]
+    },
+    "Twitter's second API": {
+        "data": [
+            {"id": 1, "created_at": WHEN, "author_id": "ash", "text": "so…"}
+            | {"note_tweet": {"text": WORDS}}
         ]
     },
     "Reddit's API": {
@@ -83,7 +93,9 @@ def test_a_post_is_read_before_its_replies(saved, records, ids):
     [
         ({"posts": [{"text": "a"}], "drafts": [{"text": "b"}]}, "posts or drafts"),
         ({"message": "ok", "data": [{"text": "a"}]}, r"\. or data"),
-        ({"p1": {"text": "a"}, "p2": {"text": "b"}}, r"\. or \*"),
+        ({"question": WORDS, "answers": [{"text": "a"}]}, r"\. or answers"),
+        ({"title": "Piano", "comments": [{"text": WORDS}]}, r"\. or comments"),
+        ({"p1": {"text": "a"}, "p2": {"text": "b", "edited": 1}}, r"\. or \*"),
     ],
 )
 def test_two_places_that_could_hold_the_posts_are_asked_about(saved, value, paths):
@@ -97,8 +109,63 @@ def test_an_object_of_records_gives_each_its_key(saved):
     assert [record.post.author for record in found] == ["ash", "bay"]
 
 
+def test_posts_listed_under_their_author_have_that_author(saved):
+    path = saved(
+        [{"user": {"name": n}, "nick": n[0], "posts": [{"text": WORDS}]} for n in ("ash", "bay")]
+    )
+    assert [(r.post.author, r.post.extra) for r in read(path)] == [("ash", {}), ("bay", {})]
+    for column in ("nick", "outer.nick"):
+        assert [r.post.author for r in read(path, columns={"author": column})] == ["a", "b"]
+
+
+def test_a_reply_takes_neither_the_author_nor_the_text_of_its_post(saved):
+    path = saved(THREAD | {"author": "ash", "replies": [{"body": "Same here."}, {"likes": 2}]})
+    for chosen in ({}, {"text": "body"}):
+        found = read(path, records=("replies",), columns=chosen)
+        assert [(r.post.author, r.post.text) for r in found] == [(None, "Same here.")]
+
+
+def test_an_author_is_found_anywhere_on_the_way_to_the_text(saved):
+    path = saved({"feed": [{"post": {"author": {"handle": "ash"}, "record": {"text": WORDS}}}]})
+    assert read(path)[0].post.author == "ash"
+
+
+def test_a_lone_post_is_not_doubted_for_its_hashtags(saved):
+    path = saved([{"tweet": {"full_text": WORDS, "entities": {"hashtags": [{"text": "sad"}]}}}])
+    assert read(path)[0].post.text == WORDS
+
+
+@pytest.mark.parametrize("orient", ["columns", "list"])
+def test_a_table_that_pandas_saved_by_columns(saved, orient):
+    frame = pd.DataFrame({"user": ["ash", "bay"], "text": [WORDS, "Rain."]})
+    path = saved(frame.to_dict("list") if orient == "list" else json.loads(frame.to_json()))
+    assert [(r.post.author, r.post.text) for r in read(path)] == [("ash", WORDS), ("bay", "Rain.")]
+
+
+def test_the_turns_of_a_dialogue_keep_their_own_lines(saved):
+    path = saved([{"text": [{"by": "a", "text": "Hello"}, {"by": "b", "text": WORDS}]}])
+    assert read(path)[0].post.text == f"Hello\n{WORDS}"
+
+
+@pytest.mark.parametrize("around", ["", "threads."])
+def test_replies_that_are_read_are_not_also_left(saved, around):
+    thread = {"title": WORDS, "replies": [{"text": "I feel the same."}]}
+    options = ReadOptions(records=(around[:-1] or ".", f"{around}replies"))
+    given = Input.of_file(saved({"threads": [thread]} if around else thread), options)
+    assert [(r.post.text, r.post.extra) for r in given.records()] == [
+        (WORDS, {}),
+        ("I feel the same.", {}),
+    ]
+    assert given.account.left() == []
+
+
+def test_prose_around_the_posts_is_named(saved):
+    given = Input.of_file(saved({"bio": WORDS, "posts": [{"text": "Rain."}]}))
+    assert len(list(given.records())) == 1 and given.account.names[Heading.OTHER_RECORDS] == ["."]
+
+
 def test_a_refusal_names_the_field_that_holds_prose(saved):
-    with pytest.raises(InputError, match=r"it has note\.words"):
+    with pytest.raises(InputError, match=r"prose in note\.words"):
         read(saved({"rows": [{"id": 1, "note": {"words": WORDS}}]}))
 
 

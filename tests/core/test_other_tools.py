@@ -7,10 +7,11 @@ import zipfile
 import pytest
 
 from tests.core.test_reading import phrases
-from tests.helpers import read, write_lines
+from tests.helpers import read, read_lines, write_lines
 from trident_core.domain.codebook import Level, Timing
 from trident_core.domain.errors import InputError
 from trident_core.exchange.inputs import Input
+from trident_core.exchange.writing import write_records
 
 TEXT = "No one rings. I want out."
 SPAN = {"start": 14, "end": 24, "text": "I want out", "labels": ["evidence"]}
@@ -77,7 +78,7 @@ def test_what_has_no_place_here_is_named(tmp_path):
     assert all(name in left(path) for name in ("relation", "drafts", "predictions before"))
 
 
-@pytest.mark.parametrize("address", ["/data/upload/3/a.txt", "s3://posts/a"])
+@pytest.mark.parametrize("address", ["/data/upload/3/a.txt", "s3://posts/a", "texts/a.txt"])
 def test_the_address_of_a_text_is_not_the_post(tmp_path, address):
     with pytest.raises(InputError, match="address of a file"):
         read(task(tmp_path, text=address))
@@ -150,3 +151,60 @@ def test_a_flat_exports_unknown_answer_is_named_where_raters_differ(tmp_path):
         for n, mood in enumerate(["Low", "Flat"], 1)
     ]
     assert "results of Mood" in left(write_lines(tmp_path / "a.jsonl", rows))
+
+
+def test_a_flat_exports_level_is_found_beside_spans_called_label(tmp_path):
+    row = {"id": 7, "text": TEXT, "annotator": 1, "annotation_id": 1, "lead_time": 1}
+    path = write_lines(tmp_path / "a.jsonl", [row | {"label": [SPAN], "sentiment": "Attempt"}])
+    for chosen in ({}, {"level": "sentiment"}):
+        (record,) = read(path, columns=chosen)
+        assert (record.answer.level, phrases(record)) == (Level.ATTEMPT, ["I want out"])
+
+
+def test_prodigys_flags_split_no_post_but_its_metadata_does(tmp_path):
+    asked = {"text": TEXT, "answer": "accept", "accept": ["Ideation"], "meta": {"ref": 1}}
+    rows = [asked | {"_annotator_id": "ana", "flagged": True}, asked | {"_annotator_id": "ben"}]
+    found = read(write_lines(tmp_path / "a.jsonl", [*rows, rows[1] | {"meta": {"ref": 2}}]))
+    assert [len(record.annotations) for record in found] == [2, 1]
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_doccanos_other_zips_have_a_rater_in_each_file(tmp_path, form):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name, label in (("ana", ["Ideation", "HOP"]), ("ben", ["Attempt"])):
+            row = {"id": 1, "text": TEXT, "post_id": "p", "label": label, "Comments": ["a", "b"]}
+            table = f"{','.join(row)}\n1,{TEXT},p,{'#'.join(label)},a#b\n"
+            archive.writestr(f"{name}.{form}", table if form == "csv" else json.dumps([row]))
+    (record,) = read(tmp_path / "a.zip")
+    said = [(a.rater, a.labels.level, len(a.labels.factors), a.note) for a in record.annotations]
+    assert (record.post.id, said) == ("p", [("ana", 1, 1, "a\nb"), ("ben", 3, 0, "a\nb")])
+
+
+@pytest.mark.parametrize("name", ["level", "label"])
+def test_doccanos_metadata_is_no_label(tmp_path, name):
+    row = {"text": TEXT, name: "Indicator", "cats": ["Attempt"], "Comments": []}
+    (record,) = read(write_lines(tmp_path / "a.jsonl", [row]))
+    assert (record.answer.level, record.post.extra) == (3, {f"input_{name}": "Indicator"})
+
+
+def test_doccano_gets_what_its_importer_keeps(tmp_path):
+    shown = {"level": "Ideation", "evidence": ["want out"], "factor_evidence": {"HOP": [SPAN]}}
+    rows = [{"text": TEXT, "author": "ash"} | shown, {"text": "I’m fine"}]
+    given, path = read(write_lines(tmp_path / "a.jsonl", rows)), tmp_path / "b.jsonl"
+    write_records(lambda: given, path, "doccano")
+    first, second = read_lines(path)
+    assert path.read_bytes().isascii() and first.keys() == second.keys()
+    assert first["entities"] == [[16, 24, "evidence"]] and read(path) == given
+    write_lines(path, [first | {"cats": ["Ideation"]}])
+    assert read(path)[0].labels.factors == ()
+
+
+def test_the_highest_level_of_doccanos_shared_labels_stands(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("all.jsonl", json.dumps({"text": TEXT, "label": ["Attempt", "Indicator"]}))
+    assert read(path)[0].labels.level is Level.ATTEMPT and "the lower levels" in left(path)
+
+
+def test_doccanos_classes_share_a_cell(file):
+    labels = read(file("a.csv", f"text,label\n{TEXT},Ideation#HOP#timing: past\n"))[0].labels
+    assert (labels.level, labels.factors, labels.timing) == (1, ("hopelessness",), Timing.PAST)

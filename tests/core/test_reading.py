@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 import zstandard
+from arro3.core import Array, DataType, Table
+from arro3.io import write_parquet
 
 from tests.helpers import read, write_lines
 from trident_core.domain.codebook import Level
@@ -265,3 +267,19 @@ def test_pasted_text():
         "one\nmore",
         "two",
     ]
+
+
+def test_a_damaged_parquet_file_prints_nothing_of_its_own(file, capfd):
+    with pytest.raises(InputError, match="damaged"):
+        read(file("a.parquet", b"PAR1 secret \x04\0\0\0PAR1"))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_parquet_file_that_aborts_its_library_is_refused_whole(file, tmp_path):
+    texts = [f"So tired, day {day}." for day in range(3_000)]
+    write_parquet(Table.from_pydict({"text": Array(texts, DataType.string())}), tmp_path / "a")
+    sound = (tmp_path / "a").read_bytes()
+    assert [r.post.text for r in read(file("a.parquet", sound))] == texts
+    # The footer now says that the column starts at byte -5.
+    with pytest.raises(InputError, match="damaged"):
+        read(file("b.parquet", sound.replace(b"\x26\x08\x1c", b"\x26\x09\x1c")))

@@ -5,9 +5,18 @@ from trident_app.ui.wording import one_line, said_by
 from trident_core.domain.annotations import GOLD
 from trident_core.domain.case import Case
 from trident_core.domain.codebook import FACTORS
+from trident_core.domain.history import History
+from trident_core.domain.searching import found_in, terms_of
 from trident_core.project.lessons import Role
 from trident_core.reports.lifting import why_lifted
-from trident_core.reports.wording import action_line, clash_line, clock, lines, standing_line
+from trident_core.reports.wording import (
+    action_entry,
+    action_line,
+    clash_line,
+    clock,
+    lines,
+    standing_line,
+)
 
 LONGEST = 240
 
@@ -91,12 +100,23 @@ def _lesson(session: WindowSession, case: Case) -> list[str]:
     ]
 
 
-def context_of(session: WindowSession, case: Case, quote: bool) -> str:
+def _found_in_notes(case: Case, search: str) -> list[str]:
+    """Without this, a post that was found by an earlier action's note shows no reason."""
+    terms, found = terms_of(search), []
+    for action in History(case.actions).live if terms else ():
+        if hits := found_in(action.note, terms):
+            said = ", ".join(dict.fromkeys(f"“{action.note[start:end]}”" for start, end in hits))
+            found.append(one_line(f"Found {said} in a note of {action_entry(action)}", LONGEST))
+    return found[-2:]
+
+
+def context_of(session: WindowSession, case: Case, quote: bool, search: str) -> str:
     lifted = [] if session.blind else why_lifted(session.index, case.key, session.case)
     return lines(
         *_lesson(session, case),
         *(f"⚑ {one_line(reason, LONGEST)}" for reason in lifted),
         *_last_outcome(session, case),
         *_what_stands(case, session.reviewer),
+        *_found_in_notes(case, "" if session.blind else search),
         *_other_versions(session, case.key, quote),
     )

@@ -28,7 +28,7 @@ from trident_app.ui.controls import (
     tooltip,
 )
 from trident_app.ui.form import after_typing
-from trident_app.ui.wording import one_line
+from trident_app.ui.wording import one_line, unscored_prose
 from trident_core.domain.annotations import GOLD, Status
 from trident_core.domain.case import Case
 from trident_core.domain.labels import Labels
@@ -101,16 +101,18 @@ class PostPanel(QWidget):
         self.note.textEdited.connect(self._note_edited)
         self.note.editingFinished.connect(self.save_note)
         self._note_changed = False
+        self._search = ""
         self.editor.asked.connect(self._perform)
         self.action.toggled.connect(self._arrange)
         session.case_changed.connect(self._case_changed)
         session.scoring.scored.connect(self._scores_arrived)
 
-    def open(self, key: int) -> None:
+    def open(self, key: int, search: str) -> None:
         self.save_note()
         session = self._session
         self.action.set_aside()
         self.key, self.peeking, self.offering = key, False, False
+        self._search = search
         session.visit(key)
         case = session.case(key)
         self._empty.hide()
@@ -120,6 +122,7 @@ class PostPanel(QWidget):
         self.refresh()
         if spans := self.editor.labels.evidence:
             self.editor.text.view.go_to(spans[0])
+        self.editor.text.view.show_found(search)
         self.resume_action()
 
     def resume_action(self) -> None:
@@ -188,7 +191,7 @@ class PostPanel(QWidget):
         if not self._note_changed and self.note.text() != (note := last.note if last else ""):
             self.note.setText(note)
         self._show_header(case)
-        show_text(self.others, context_of(session, case, quotable))
+        show_text(self.others, context_of(session, case, quotable, self._search))
         self.state.setText(self._state(case) + " · unsure" * bool(last and last.unsure))
         rating = session.blind or session.project.settings.use is Use.STUDY
         self._sighted[0].setVisible(not rating)
@@ -273,15 +276,17 @@ class PostPanel(QWidget):
         parts += (
             [f"post {history.index(case.key) + 1} of {len(history)}"] if len(history) > 1 else []
         )
-        others = [
+        prose = {} if self.editor.text.covered or session.blind else unscored_prose(post)
+        others = [*prose.values()] + [
             f"{one_line(name, 20)}: {one_line(str(value), 40)}"
             for name, value in post.extra.items()
-            if value not in ("", None)
+            if value not in ("", None) and name not in prose
         ]
         gold = case.history.labels_of(GOLD)
         parts += [f"Gold: {gold.labels.summary}"] if gold and not gold.is_ruling else []
         self.title.setText(one_line(post.author or post.id, 50))
-        self.details.setText(" · ".join(parts + others[:2]) or "No author or time")
+        parts += [one_line(each, 160) for each in others[:2]]
+        self.details.setText(" · ".join(parts) or "No author or time")
         self.details.setToolTip(tooltip("; ".join(others[:30])) if others else "")
         charted = len(history) > 1 and not session.blind
         self.timeline.set_points(author_points(session, case.key) if charted else (), case.key)

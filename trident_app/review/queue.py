@@ -19,6 +19,8 @@ from trident_core.review.arrays import Keys, Mask
 from trident_core.review.inbox import Band
 from trident_core.review.queue import Order, QueueFilter, Show
 
+_WAITED = "Not scored when sorted"  # rows keep their place when the model reaches them
+
 
 class QueuePanel(QWidget):
     emptied = Signal()
@@ -159,7 +161,7 @@ class QueuePanel(QWidget):
             self._session.index.inbox.bands[keys], return_index=True, return_counts=True
         )
         return {
-            int(first): f"{Band(band).title} · {count:,}"
+            int(first): f"{_WAITED if band == Band.WAITING else Band(band).title} · {count:,}"
             for band, first, count in zip(*found, strict=True)
         }
 

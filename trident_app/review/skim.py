@@ -20,7 +20,7 @@ from trident_app.ui.controls import (
     row,
     scrolling,
 )
-from trident_app.ui.wording import one_line
+from trident_app.ui.wording import one_line, unscored_prose
 from trident_core.reports.shown_text import ShownText
 from trident_core.reports.wording import written
 from trident_core.review.intents import Skip
@@ -69,7 +69,8 @@ class SkimView(QWidget):
             about = " · ".join(
                 filter(None, (one_line(post.author or post.id, 40), written(post.time)))
             )
-            text = label(ShownText(post.text).text.strip(), "post", wrap=True)
+            said = [ShownText(post.text).text.strip(), *unscored_prose(post).values()]
+            text = label("\n".join(said), "post", wrap=True)
             top = row(label(about, "muted", wrap=True), keep, grow=0)
             self._posts.addWidget(frame(column(frame(role="rule"), top, text, spacing=4, margin=2)))
         left = int(self._session.index.inbox.skimmable.sum())

@@ -234,8 +234,7 @@ class ReviewTab(QSplitter):
 
     def _opened(self, key: int) -> None:
         self._stop_skimming()
-        self.post.open(key)
-        self.editor.text.view.show_found(self.queue.wanted.search)
+        self.post.open(key, self.queue.wanted.search)
         level = self.editor.labels.level
         self.codebook.show_entry("Evidence" if level is None else level.label)
 

@@ -23,7 +23,7 @@ from trident_core.project.importing import ImportReport, import_posts
 from trident_core.project.settings import Use
 from trident_core.project.storage.database import is_encrypted
 from trident_core.project.store import Project
-from trident_core.review.watching import remember_choices
+from trident_core.review.remembering import remember_choices
 
 _PATTERNS = " ".join(f"*.{extension}" for extension in EXTENSIONS)
 POST_FILES = f"Posts ({_PATTERNS});;All files (*)"
@@ -56,7 +56,7 @@ def run_import(
         cancellable=True,
     )
     with suppress(ProjectError):  # the posts are in, which is what matters
-        remember_choices(project, given, "author" in report.account.columns)
+        remember_choices(project, given, report.account)
     return report
 
 

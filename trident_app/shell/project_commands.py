@@ -33,7 +33,8 @@ from trident_core.project.packets import merge_packet
 from trident_core.reports.author import author_summary
 from trident_core.reports.comparison import comparison_report
 from trident_core.reports.document import Document
-from trident_core.review.watching import Arrival, with_remembered_choices
+from trident_core.review.remembering import with_remembered_choices
+from trident_core.review.watching import Arrival
 from trident_core.study.rounds import marks_of
 
 T = TypeVar("T")
@@ -81,8 +82,9 @@ class ProjectCommands:
             self.import_posts(Input.of_file(path), path)
 
     def import_posts(self, given: Input, path: Path | None) -> bool:
-        given = with_remembered_choices(self._project, given)
         self._workspace.settle()
+        recall = partial(with_remembered_choices, self._project, given)
+        given = run_task(self._workspace, "Reading", lambda _: recall())
         importer = partial(run_import, self._workspace, (self._project, self._by))
         hide_text = self._session.preferences.reveal != "always"
         dialog = ImportDialog(self._workspace, given, sheets_of(path), importer, hide_text)

@@ -31,7 +31,7 @@ from trident_app.ui.wording import level_name, one_line
 from trident_core.domain.errors import CancelledError, TridentError
 from trident_core.domain.text import counted
 from trident_core.exchange.account import Heading
-from trident_core.exchange.choices import load_choices, save_choices
+from trident_core.exchange.choices import choices_to_json, load_choices, save_choices
 from trident_core.exchange.formats import doccano
 from trident_core.exchange.formats.nesting import TOP
 from trident_core.exchange.inputs import Input
@@ -43,12 +43,13 @@ from trident_core.project.importing import ImportReport, RowsRefusedError
 from trident_core.reports.wording import written
 
 _AS_A_SCALE = "To keep them as they are, first add a factor or a scale in Study › Codebook."
+_CARRIED = "Kept from your last file of this kind: {}. Guess afresh drops these choices."
 MAX_MAPPED_LABELS = 40
 _ENCODINGS = {
     "UTF-8": None,
-    "Windows Western": "cp1252",
+    "Western (cp1252)": "cp1252",
     "UTF-16": "utf-16",
-    "Windows Central European": "cp1250",
+    "Central European (cp1250)": "cp1250",
     "Mac Western": "mac-roman",
     "Latin-1": "latin-1",
 }
@@ -122,7 +123,12 @@ class ImportDialog(Dialog):
         self.table = TextTable("Preview", stretch=-1)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.status, self.left = label(role="muted", wrap=True), label(wrap=True)
-        account = scrolling(column(self.left, self.status, STRETCH, margin=8))
+        self.refused = label(role="alert", wrap=True)
+        carried = ", ".join(choices_to_json(given.options)).replace("_", " ")
+        self._carried = label(_CARRIED.format(carried), wrap=True)
+        self._carried.setVisible(bool(carried))
+        lines = self.refused, self._carried, self.left, self.status
+        account = scrolling(column(*lines, STRETCH, margin=8))
         account.setFixedHeight(170)
         account.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         account.setAccessibleName("What is taken and left")
@@ -156,6 +162,7 @@ class ImportDialog(Dialog):
         form.setRowVisible(self._lists, False)
         form.setRowVisible(self.offsets, False)
         form.setRowVisible(sheets, len(self._sheet_names) > 1)
+        form.setRowVisible(self.encoding, not self._sheet_names)
         form.setRowVisible(self.quotes, kind in _DELIMITED)
         form.setRowVisible(self.header, kind in _TABLES)
         layout = column(self._mapping_box, form, STRETCH)
@@ -202,12 +209,14 @@ class ImportDialog(Dialog):
 
     def _forget_choices(self) -> None:
         self._options = ReadOptions(codebook=self._options.codebook)
+        self._carried.hide()
         self._change()
 
     def _load_choices(self) -> None:
         if path := choose_file(self, "Saved choices", _CHOICE_FILES):
             with self._saying_faults():
                 self._options = load_choices(path, ReadOptions(codebook=self._options.codebook))
+                self._carried.hide()
                 self._change()
 
     def _save_choices(self) -> None:
@@ -240,10 +249,9 @@ class ImportDialog(Dialog):
         self._fill_table(seen)
         scope = "" if seen.whole_file else "The import reads the whole file. Of its first rows, "
         status = f"{scope}{counted(len(seen.records), 'post')} can be read."
-        if seen.problems:
-            status += (
-                f" {counted(len(seen.problems), 'row')} cannot. The first is {seen.problems[0]}."
-            )
+        first = seen.problems and f"The first is {seen.problems[0]}."
+        refused = f"{counted(len(seen.problems), 'row')} cannot be read. {first}" if first else ""
+        show_text(self.refused, "" if seen.fault else without_flags(refused))
         taken = "\n".join([status, *seen.account.taken()])
         show_text(self.status, "" if seen.fault else without_flags(taken))
         show_text(self.left, without_flags("\n".join(seen.account.left())))
@@ -257,7 +265,8 @@ class ImportDialog(Dialog):
         guessed = noted.get(Heading.RECORDS, [TOP] if self._seen.cells else [])
         lists = self._options.records or guessed
         self.records.offer([*lists, *noted.get(Heading.OTHER_RECORDS, ())], lists)
-        self._form.setRowVisible(self._lists, self.records.count() > 1)
+        nested = Heading.RECORDS in noted or Heading.OTHER_RECORDS in noted
+        self._form.setRowVisible(self._lists, nested and self.records.count() > 1)
 
     def _shown(self, text: str, length: int) -> str:
         return counted(len(text.split()), "word") if self._hide_text else one_line(text, length)
@@ -313,7 +322,7 @@ class ImportDialog(Dialog):
             inform(self, "Further on in the file", *map(without_flags, lines))
 
     def _ask_how_to_go_on(self, report: ImportReport) -> bool:
-        """Whether to skip the refused rows. If all are edited posts, they can come in instead."""
+        """Whether to skip the refused rows. Those that are edited posts can come in instead."""
         self._offer_mapping(name.casefold() for p in report.problems for name in p.unknown_labels)
         title = f"{counted(report.refused, 'row')} cannot be taken, so nothing is imported yet"
         dialog = ProblemsDialog(self, title, report)
@@ -321,7 +330,7 @@ class ImportDialog(Dialog):
             raise CancelledError
         if dialog.new_versions.isChecked():
             self._options = replace(self._options, new_versions=True)
-        return not dialog.new_versions.isChecked()
+        return report.refused > report.edited or not dialog.new_versions.isChecked()
 
     def say(self, fault: str) -> None:
         super().say(without_flags(fault))

@@ -1,5 +1,6 @@
 """Looks at the watched folder every few seconds, imports what is ready, and shows what is not."""
 
+from collections.abc import Sized
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -8,9 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from trident_app.shell.session import WindowSession
+from trident_app.transfer.problems import without_flags
 from trident_app.ui.controls import Field, button, label, row
 from trident_app.ui.dialog import Dialog, ask, choose_folder
-from trident_app.ui.notices import Notices
+from trident_app.ui.notices import DISMISS, Notices
 from trident_app.ui.tasks import Background
 from trident_app.ui.wording import one_line
 from trident_core.domain.errors import InputError
@@ -18,6 +20,10 @@ from trident_core.project import audit
 from trident_core.review.watching import Arrival, FolderWatch
 
 LOOK_EVERY_MS = 2_000
+
+
+def _and_others(files: Sized) -> str:
+    return f" Other such files: {len(files) - 1:,}." if len(files) > 1 else ""
 
 
 class Watcher(QObject):
@@ -68,6 +74,8 @@ class ImportingWatcher(Watcher):
     def settle(self) -> None:
         super().settle()
         self._importing.close()
+        if self.watch:
+            self.watch.save_shortfalls(self._session.project)
 
     def catch_up(self) -> None:
         """Lets an import end, so that the session knows of every post in the project."""
@@ -101,27 +109,39 @@ class ImportingWatcher(Watcher):
 
     def _show(self) -> None:
         watch = self.watch
-        if watch and watch.left_unread:
-            self._notices.post("unread", one_line(" ".join(watch.left_unread), 500))
-            watch.left_unread = []
+        if watch and (shortfalls := watch.shortfalls(self._session.project)):
+            digest, text = next(iter(shortfalls.items()))
+            self._notices.post(
+                "unread",
+                one_line(without_flags(text), 500) + _and_others(shortfalls),
+                {DISMISS: partial(self._dismiss, watch, digest)},
+            )
+        else:
+            self._notices.clear("unread")
         if watch and watch.folder_fault:
             self._notices.post(
                 "watch", f"{watch.folder_fault} No new posts are coming in.", sticky=True
             )
         elif watch and (faults := watch.faults):
             arrival, why = next(iter(faults.items()))
-            others = f" Other such files: {len(faults) - 1:,}." if len(faults) > 1 else ""
-            text = f"A watched file was not imported. {one_line(why, 300)}{others}"
+            text = f"A watched file needs you. {one_line(without_flags(why), 300)}"
             choices = {
                 "Open it…": partial(self.open_asked.emit, arrival),
                 "Leave it out…": partial(self._leave_out, watch, arrival),
             }
-            self._notices.post("watch", text, choices, sticky=True)
+            self._notices.post("watch", text + _and_others(faults), choices, sticky=True)
         else:
             self._notices.clear("watch")
 
+    def _dismiss(self, watch: FolderWatch, digest: str) -> None:
+        self.settle()
+        watch.dismiss(self._session.project, digest)
+        self._show()
+
     def _leave_out(self, watch: FolderWatch, arrival: Arrival) -> None:
-        warning = "Nobody will see any posts in it. It is tried again only if it changes."
+        warning = (
+            "Nobody will see what has not come in from it. It is tried again only if it changes."
+        )
         if ask(
             self._notices, f"Leave out {one_line(arrival.path.name, 60)}?", warning, "Leave it out"
         ):

@@ -13,13 +13,8 @@ from trident_core.domain.text import counted
 DISMISS = "Dismiss"
 MOST_SHOWN = 3
 Choices = Mapping[str, Callable[[], object]]
-_CALM = (
-    "done",
-    "finished",
-    "news",
-    "adopted",
-    "message",
-)  # yellow is kept for what needs attention
+# Yellow is kept for what needs attention.
+_CALM = ("done", "finished", "news", "adopted", "message")
 
 
 class _Notice(QFrame):
@@ -49,7 +44,7 @@ class Notices(QWidget):
         self._notices: dict[str, _Notice] = {}
         self._ranks: dict[str, tuple[int, int]] = {}
         self._count = count()
-        self._more = label(role="muted")
+        self._more = label(role="muted", wrap=True)
         self.setLayout(column(self._column, self._more, spacing=2))
         self.hide()
 
@@ -74,6 +69,7 @@ class Notices(QWidget):
         notice.choices = offered
         if notice.words.text() != text:
             notice.words.setText(text)
+            self._tell_of_waiting()
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
 
     def clear(self, topic: str) -> None:
@@ -85,10 +81,16 @@ class Notices(QWidget):
 
     def _arrange(self) -> None:
         """The most pressing few, and of equals the latest. The others wait their turn."""
-        order = sorted(self._notices, key=self._ranks.__getitem__)
+        order = sorted(self._notices, key=lambda topic: (topic == "done", self._ranks[topic]))
         for place, topic in enumerate(order):
             self._column.insertWidget(place, self._notices[topic])
             self._notices[topic].setVisible(place < MOST_SHOWN)
-        waiting = len(order) - MOST_SHOWN
-        show_text(self._more, f"{counted(waiting, 'more notice')} behind these" * (waiting > 0))
+        self._tell_of_waiting()
         self.setVisible(bool(order))
+
+    def _tell_of_waiting(self) -> None:
+        """Word of a finished job hides no other notice, and is still read at once."""
+        done = self.texts.get("done", "") if len(self._notices) > MOST_SHOWN else ""
+        waiting = len(self._notices) - MOST_SHOWN - bool(done)
+        more = f"{counted(waiting, 'more notice')} behind these." if waiting > 0 else ""
+        show_text(self._more, f"{more} {done}".strip())

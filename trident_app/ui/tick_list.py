@@ -14,7 +14,6 @@ class TickList(QListWidget):
         super().__init__()
         self._titles = titles or {}
         self.setAccessibleName(name)
-        self.setFixedHeight(92)
         self._names: list[str] = []
 
     def offer(self, names: Iterable[str], ticked: Collection[str]) -> None:
@@ -27,6 +26,7 @@ class TickList(QListWidget):
             for place, name in enumerate(self._names):
                 state = Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
                 self.item(place).setCheckState(state)
+        self.setFixedHeight(self.sizeHintForRow(0) * min(max(self.count(), 1), 4) + 12)
 
     @property
     def ticked(self) -> tuple[str, ...]:

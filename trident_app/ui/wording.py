@@ -6,6 +6,8 @@ from trident_core.domain.annotations import Annotation
 from trident_core.domain.codebook import Level
 from trident_core.domain.evidence_rules import broken_rules
 from trident_core.domain.labels import Labels
+from trident_core.domain.posts import Post
+from trident_core.exchange.tables.cells import is_prose
 from trident_core.project.settings import Use
 from trident_core.reports.shown_text import drawable
 from trident_core.reports.wording import annotation_line
@@ -34,3 +36,12 @@ def evidence_warning(labels: Labels) -> str:
 def said_by(annotation: Annotation, length: int = 160) -> str:
     note = f": “{one_line(annotation.note, length)}”" if annotation.note else ""
     return annotation_line(annotation) + note
+
+
+def unscored_prose(post: Post) -> dict[str, str]:
+    """A line for each other column that has words which the model never saw."""
+    return {
+        name: f"{one_line(name, 20)} (not scored): {one_line(value, 2_000)}"
+        for name, value in post.extra.items()
+        if is_prose(value) and value not in post.text
+    }

@@ -14,8 +14,7 @@ from trident_core.domain.files import drafting
 from trident_core.domain.labels import Prediction
 from trident_core.domain.posts import Record
 from trident_core.exchange.inputs import Input
-from trident_core.exchange.rows import ReadOptions
-from trident_core.exchange.tables.parsing import Purpose
+from trident_core.exchange.rows import Purpose, ReadOptions
 from trident_core.exchange.writing import format_for, write_records
 from trident_core.inference.bundle import open_bundle
 from trident_core.inference.scorer import model_id

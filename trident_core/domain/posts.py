@@ -67,6 +67,7 @@ class Record:
     undos: tuple[Edit, ...] = ()
     differing: bool = False
     raised: bool = False
+    misread_time: datetime | None = None  # what a format-1 project would have stored as its time
 
     @property
     def answer(self) -> Labels:

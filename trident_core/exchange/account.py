@@ -8,6 +8,7 @@ from enum import StrEnum
 from trident_core.domain.text import counted
 
 MAX_NAMES = 20
+THE_SHEET = "the sheet"  # stands for a column, where a sheet's name is the author
 _ALWAYS_TOLD = ("id", "author", "time")
 
 
@@ -17,6 +18,8 @@ class Heading(StrEnum):
     RECORDS = "Records taken from"
     SHEETS = "Sheets taken"
     TOOL = "Labels read as written by"
+    KEPT = "Other columns, which travel with the post and are not scored"
+    HEADER = "Taken as the header, though it reads like a post (--no-header)"
     PROSE = "Columns of prose that were not read (--column text=NAME or title=NAME)"
     OTHER_SHEETS = "Sheets that were not read (--sheet NAME)"
     OTHER_RECORDS = "Records that were not read (--records PATH)"
@@ -25,6 +28,7 @@ class Heading(StrEnum):
     RATINGS = 'Ratings left out (--map "RATING=NAME")'
     NOT_POSTS = "Passed over as titles, totals, remarks or repeated headers"
     NO_TEXT = "Passed over for having no text field"
+    EMPTY = "Posts with no text, which cannot be scored"
     JOINED = "Joined to an earlier row about the same post"
     DUPLICATES = "Duplicates"
     PRESENT = "Already in the project"
@@ -32,7 +36,7 @@ class Heading(StrEnum):
     SHARED_IDS = "Rows that share an id with a different row (--column id=NAME)"
 
 
-_TAKEN = frozenset({Heading.RECORDS, Heading.SHEETS, Heading.TOOL})
+_TAKEN = frozenset({Heading.RECORDS, Heading.SHEETS, Heading.TOOL, Heading.KEPT})
 # What could hide a post's words, and so is told even where nobody watches the import.
 UNREAD_WORDS = frozenset(
     {Heading.PROSE, Heading.OTHER_SHEETS, Heading.OTHER_RECORDS, Heading.FILES}
@@ -53,6 +57,10 @@ class Account:
     columns: dict[str, list[str]] = field(default_factory=dict)
     names: dict[Heading, list[str]] = field(default_factory=dict)
     unlisted: Counter[Heading] = field(default_factory=Counter)
+
+    @property
+    def has_author_column(self) -> bool:
+        return any(column != THE_SHEET for column in self.columns.get("author", ()))
 
     def took(self, role: str, column: str) -> None:
         if column not in (taken := self.columns.setdefault(role, [])):
@@ -90,6 +98,7 @@ class Account:
 
 
 def _short(name: str) -> str:
+    name = ". (the outermost)" if name == "." else name
     name = "".join(c if c.isprintable() else " " for c in name[:101])
     return name if len(name) <= 100 else f"{name[:100]}…"
 

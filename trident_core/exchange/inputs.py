@@ -10,19 +10,24 @@ from pathlib import Path
 from trident_core.domain.errors import InputError
 from trident_core.domain.files import why_denied
 from trident_core.domain.posts import Record
-from trident_core.exchange.account import Account, Heading, Note
+from trident_core.exchange.account import THE_SHEET, UNREAD_WORDS, Account, Heading, Note
 from trident_core.exchange.formats.registry import reader_for
 from trident_core.exchange.formats.tools import translated
 from trident_core.exchange.repeats import Repeats
 from trident_core.exchange.rows import Problem, Purpose, ReadOptions, Row, RowError, Rows
-from trident_core.exchange.tables.columns import ROLES
+from trident_core.exchange.tables.columns import LABEL_ROLES, ROLES
 from trident_core.exchange.tables.dates import order_shown_by
-from trident_core.exchange.tables.layouts import CHOOSE_TEXT, Layouts
+from trident_core.exchange.tables.layouts import Layouts
 from trident_core.exchange.tables.parsing import RowParser
+from trident_core.exchange.tables.text_column import CHOOSE_TEXT
 
 SAMPLE_ROWS = 2_000
 RowReader = Callable[[ReadOptions], Rows]
 Entry = tuple[str, Record] | Problem
+
+
+def _with_lines(message: str, lines: list[str]) -> InputError:
+    return InputError(" ".join([f"{message}.", *lines]).removesuffix("."))
 
 
 class Input:
@@ -106,9 +111,12 @@ class Input:
     def _entries(self, purpose: Purpose, distinct: bool, account: Account) -> Iterator[Entry]:
         rows = self._noting(account)
         if not (first := list(islice(rows, SAMPLE_ROWS))):
-            raise InputError(" ".join(["it holds no posts.", *account.left()]).removesuffix("."))
+            raise _with_lines("it holds no posts", account.left())
         layouts = Layouts(self.options, purpose, first)
-        layouts.check()
+        try:
+            layouts.check()
+        except InputError as error:  # the posts may lie in what was not read
+            raise _with_lines(str(error), account.under(UNREAD_WORDS)) from None
         parser = RowParser(
             self.options, purpose, cache(partial(self._date_order, layouts)), account
         )
@@ -126,7 +134,7 @@ class Input:
                     account.took(role, layout.roles[role])
                 last = layout
             for role in row.implied.keys() - layout.roles.keys():
-                account.took(role, "the sheet")
+                account.took(role, THE_SHEET)
             try:
                 if row.fault or not layouts.has_text(layout):
                     raise RowError(row.fault or f"it has no text column. {CHOOSE_TEXT}")
@@ -136,8 +144,10 @@ class Input:
                 yield Problem(row.place, str(error), error.unknown_labels)
             else:
                 yield row.place, record
+        # A tool's answers have become its raters' labels, and are columns no more.
+        found = {*account.columns, *(LABEL_ROLES if Heading.TOOL in account.names else ())}
         for role, column in self.options.columns.items():
-            if column and account.columns and role in ROLES and role not in account.columns:
+            if column and account.columns and role in ROLES and role not in found:
                 raise InputError(f"it has no column called {column}")
 
     def _date_order(self, layouts: Layouts) -> str | None:

@@ -10,7 +10,7 @@ from trident_core.domain.posts import Record
 from trident_core.exchange.account import Account
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.rows import MAX_COLUMNS, Problem
-from trident_core.exchange.tables.columns import fields_of, guess_roles
+from trident_core.exchange.tables.columns import fields_of_row, guess_roles
 from trident_core.exchange.tables.label_cells import MARKS
 
 SCANNED_ROWS = 2_000
@@ -48,7 +48,7 @@ def preview(source: Input) -> Preview:
         seen.fault = str(error)
     with suppress(InputError):
         rows = [row for row in islice(source.rows(), SCANNED_ROWS) if not row.fault]
-        seen.cells = [fields_of(row.cells, chosen) for row in rows]
+        seen.cells = [fields_of_row(row, chosen) for row in rows]
         seen.sheets_are_authors = any(row.implied for row in rows)
     names = {name: None for cells in seen.cells for name in cells if name != MARKS}
     seen.columns, seen.cells = list(names)[:MAX_COLUMNS], seen.cells[:SHOWN_ROWS]

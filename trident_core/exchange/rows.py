@@ -68,7 +68,8 @@ class Output:
 class Row:
     """A record as its file spells it. `implied` holds what its place says, such as its author.
 
-    An `optional` one comes from a list that may also hold events which are not posts.
+    An `optional` one comes from a list that may also hold events which are not posts. `outer` has
+    the fields of the objects around it, which can fill a role but do not travel with the post.
     """
 
     place: str
@@ -76,9 +77,11 @@ class Row:
     implied: Mapping[str, Any] = field(default_factory=dict)
     fault: str | None = None
     optional: bool = False
+    outer: Mapping[str, Any] = field(default_factory=dict)
 
 
 Rows = Iterator[Row | Note]
+File = Path | zipfile.Path
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +161,8 @@ def opened_zip(path: Path) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def read_whole(path: Path, encoding: str | None) -> str:
-    check_whole_size(path.stat().st_size)
+def read_whole(path: File, encoding: str | None) -> str:
+    if isinstance(path, Path):  # an archive was checked when it was opened
+        check_whole_size(path.stat().st_size)
     with decoded(path.open("rb"), encoding) as text:
         return text.read()

@@ -34,8 +34,9 @@ MAX_LISTED_PROBLEMS = 10_000
 SAME_POST_WITHIN = timedelta(days=2)  # two copies of a post may differ in their time zone
 _TAKEN = "a post with this id is already there, with {}. It was left as it is. "
 CONFLICT = _TAKEN + "If this is another post, use no id column (--column id=)"
-EDITED = (
-    _TAKEN.format("other text") + "An edited post can come in as a new version (--new-versions)"
+EDITED = _TAKEN.format("other text") + (
+    "An edited post can come in as a new version (--new-versions). "
+    "If this is another post, use no id column (--column id=)"
 )
 
 
@@ -295,7 +296,7 @@ def import_posts(
                     report.refuse(entry)
                 else:
                     placed.append(entry)
-            posts = recogniser.as_stored([record.post for _, record in placed])
+            posts = recogniser.as_stored([record for _, record in placed])
             keys = adder.add(
                 [(place, post) for (place, _), post in zip(placed, posts, strict=True)]
             )

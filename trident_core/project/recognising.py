@@ -1,16 +1,20 @@
 """Finds the stored post that a file means, where the id is one that we made or disguised."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from trident_core.domain.posts import Post, first_id
+from trident_core.domain.posts import Post, Record, first_id
 from trident_core.exchange.ids import made_id, stem_of_made
 from trident_core.exchange.redaction import AUTHOR_MARK, POST_MARK, pseudonym
+from trident_core.exchange.tables.cells import is_missing
+from trident_core.exchange.tables.columns import fields_of
 from trident_core.project.storage import schema
 
 _POSTS = schema.posts.c
@@ -32,6 +36,24 @@ def _former_stems(post: Post) -> Iterator[tuple[str, list[str]]]:
         yield made_id(None, body), [title, post.author]
 
 
+class _OldPost(NamedTuple):
+    id: str
+    author: str | None
+    time: int | None
+    extra: str
+
+    def is_source_of(self, post: Post) -> bool:
+        """For a post of the same text, whose id this one has only among its other columns."""
+        if not is_missing(self.author) and self.author != post.author:
+            return False
+        if self.time and post.time and self.time // _MINUTE != _minute(post):
+            return False
+        others = json.loads(self.extra)
+        if stem_of_made(post.id):
+            return is_missing(self.id) or "annotation_id" in others
+        return post.id in (str(each).strip() for each in fields_of(others, {}).values())
+
+
 class Recogniser:
     """For one import. The same words at another time get a new id, and at the same time the old."""
 
@@ -42,10 +64,11 @@ class Recogniser:
         self._claimed: set[str] = set()
         self._any_stored = db.scalar(select(_POSTS.key).limit(1)) is not None
 
-    def as_stored(self, posts: Sequence[Post]) -> list[Post]:
+    def as_stored(self, records: Sequence[Record]) -> list[Post]:
         if not self._any_stored:
-            return list(posts)
-        posts = list(map(self._undisguised, posts))
+            return [record.post for record in records]
+        posts = [self._undisguised(self._as_first_read(record)) for record in records]
+        self._find_in_format_1(posts)
         stems = {
             post.id: [(stem, []), *_former_stems(post)]
             for post in posts
@@ -59,6 +82,35 @@ class Recogniser:
                 self._given[post.id] = self._id_for(post, stems[post.id], stored)
                 self._claimed.add(self._given[post.id])
         return [replace(post, id=self._given.get(post.id, post.id)) for post in posts]
+
+    def _find_in_format_1(self, posts: Sequence[Post]) -> None:
+        """Format 1 knew fewer id columns, and took `NA` or a Label Studio task number as an id."""
+        alike = [p for p in posts if p.id not in self._given and hash(p.text) in self._format_1]
+        known = set(self._db.scalars(select(_POSTS.id).where(_POSTS.id.in_([p.id for p in alike]))))
+        for post in (each for each in alike if each.id not in known):
+            olds = self._format_1[hash(post.text)]
+            if old := next((old for old in olds if old.is_source_of(post)), None):
+                olds.remove(old)
+                self._given[post.id] = old.id
+                self._claimed.add(old.id)
+
+    @cached_property
+    def _format_1(self) -> dict[int, list[_OldPost]]:
+        """Posts with no record of their import, by their text's hash."""
+        texts, found = schema.texts.c, defaultdict(list)
+        query = select(texts.text, _POSTS.id, _POSTS.author, _POSTS.time, texts.extra)
+        query = query.join_from(schema.posts, schema.texts).where(_POSTS.import_key.is_(None))
+        for text, *rest in self._db.execute(query.order_by(_POSTS.key)):
+            found[hash(text)].append(_OldPost(*rest))
+        return found
+
+    def _as_first_read(self, record: Record) -> Post:
+        """The stored time stays, since packets that are out hold it too."""
+        post, misread = record.post, record.misread_time
+        if misread is None:
+            return post
+        stored = self._db.scalar(select(_POSTS.time).where(_POSTS.id == post.id))
+        return replace(post, time=misread) if stored == schema.stamp(misread) else post
 
     def _id_for(
         self, post: Post, stems: list[tuple[str, list[str]]], stored: dict[str, int | None]

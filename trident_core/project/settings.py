@@ -72,8 +72,11 @@ class Settings(BaseModel):
     deadlines: Deadlines = Deadlines()
     watch_phrases: tuple[str, ...] = ()
     watched_folder: str = ""
+    shortfalls: dict[str, str] = {}  # what may be unseen of watched files, until it is dismissed
     reading: dict[str, dict[str, Any]] = {}  # the last import's choices, by file extension
-    reads_authors: bool = False  # whether that import had a column of them
+    read_shapes: dict[str, str] = {}  # digests of those files' columns
+    agreed_to_leave: frozenset[str] = frozenset()  # digests of the columns and lists left unread
+    reads_authors: bool = False  # whether the last import had a column of them
     message: Message | None = None
     assignee: str = ""
     packet: str = ""  # its id in the project that dealt it

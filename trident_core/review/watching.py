@@ -7,15 +7,14 @@ when a writer has finished.
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import insert, select
 
-from trident_core.domain.errors import CancelledError, InputError
+from trident_core.domain.errors import CancelledError, InputError, ProjectError
 from trident_core.domain.files import PROJECT_EXTENSION
 from trident_core.exchange.account import UNREAD_WORDS
-from trident_core.exchange.choices import choices_from_json, choices_to_json
 from trident_core.exchange.inputs import Input
 from trident_core.exchange.preview import preview
 from trident_core.faults import describe
@@ -23,26 +22,11 @@ from trident_core.project import audit
 from trident_core.project.importing import import_posts
 from trident_core.project.storage import schema
 from trident_core.project.store import Project
+from trident_core.review.remembering import leaves_something_new, with_remembered_choices
 
 QUIET_SECONDS = 5.0
 _NOT_DATA = ("thumbs.db", "desktop.ini")
 _UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload", ".download")
-
-
-def _kind(name: str) -> str:
-    return Path(name).suffix.lower()
-
-
-def remember_choices(project: Project, given: Input, with_authors: bool = False) -> None:
-    """Not the sheets, which can be named after their day."""
-    saved = choices_to_json(replace(given.options, sheets=()))
-    reading = project.settings.reading | {_kind(given.name): saved}
-    project.change_settings(reading=reading, reads_authors=with_authors)
-
-
-def with_remembered_choices(project: Project, given: Input) -> Input:
-    options = choices_from_json(project.settings.reading.get(_kind(given.name), {}))
-    return given.using(replace(options, codebook=project.codebook))
 
 
 @dataclass(frozen=True)
@@ -72,7 +56,7 @@ def _check_authors(project: Project, given: Input) -> None:
     """Without them, a followed person's post would come in as a stranger's."""
     if project.settings.reads_authors:
         seen = preview(given)
-        if seen.records and not seen.fault and "author" not in seen.roles:
+        if seen.records and not seen.fault and not seen.account.has_author_column:
             raise InputError(f"{given.name} has no author column, though your last file had one.")
 
 
@@ -83,8 +67,8 @@ class FolderWatch:
         self.folder = folder
         self.faults: dict[Arrival, str] = {}
         self.folder_fault = ""
-        self.left_unread: list[str] = []  # of files that came in, until a person has been told
-        self._clock = clock
+        self._clock, self._has_looked = clock, False
+        self._unsaved: dict[str, str] = {}  # `take` runs on a thread that may not change settings
         self._first_seen: dict[Arrival, float] = {}
         self._done: set[Arrival] = set()
 
@@ -103,7 +87,7 @@ class FolderWatch:
         except OSError as error:
             self.folder_fault = f"The watched folder cannot be read: {error.strerror}."
             return
-        self.folder_fault, at = "", self._clock()
+        self.folder_fault, self._has_looked, at = "", True, self._clock()
         found.sort(key=lambda each: each.changed)
         self._first_seen = {each: self._first_seen.get(each, at) for each in found}
         self.faults = {each: why for each, why in self.faults.items() if each in self._first_seen}
@@ -121,7 +105,7 @@ class FolderWatch:
         return [a for a in untried if a not in self._done and self._first_seen[a] <= quiet]
 
     def take(self, project: Project, arrival: Arrival, by: str) -> None:
-        """Imports it whole, or changes nothing and keeps the cause in `faults`."""
+        """An unreadable file adds nothing. It waits in `faults`, as does one read in part."""
 
         def stop_if_changed(_: int) -> None:
             with suppress(OSError):  # moved away, after it was read
@@ -134,14 +118,46 @@ class FolderWatch:
             given = with_remembered_choices(project, Input.of_file(arrival.path))
             _check_authors(project, given)
             report = import_posts(project, given, by, new_versions=True, progress=stop_if_changed)
-            self.left_unread += (f"{given.name}: {n}" for n in report.account.under(UNREAD_WORDS))
-            self.mark_done(project, arrival)
+            left = report.account.under(UNREAD_WORDS)
+            if leaves_something_new(project, report.account):
+                raise InputError(" ".join([f"Only part of {given.name} came in.", *left]))
+            self._note_taken(project, arrival)
+            self._unsaved[arrival.digest(project)] = ""
+            if left:  # as a person agreed, so one reminder serves every such file
+                told = f"Watched files came in only in part, the last being {given.name}."
+                self._unsaved[project.digest("left", *left)] = " ".join([told, *left])
         except CancelledError:
             pass
         except Exception as error:
             self.faults = self.faults | {arrival: describe(error)}
+            self._unsaved[arrival.digest(project)] = (
+                f"{arrival.path.name} was replaced or removed before it was read whole. "
+                "Unless that mended it, posts in it may be unseen."
+            )
+
+    def save_shortfalls(self, project: Project) -> None:
+        if self._unsaved:
+            with suppress(ProjectError):
+                every = project.settings.shortfalls | self._unsaved
+                project.change_settings(shortfalls={d: text for d, text in every.items() if text})
+                self._unsaved = {}
+
+    def shortfalls(self, project: Project) -> dict[str, str]:
+        """Of the files that no longer wait in the folder, until a person dismisses them."""
+        saved = project.settings.shortfalls if self._has_looked else {}
+        waiting = {each.digest(project) for each in self.unread} if saved else set()
+        return {digest: text for digest, text in saved.items() if digest not in waiting}
+
+    def dismiss(self, project: Project, digest: str) -> None:
+        self._unsaved[digest] = ""
+        self.save_shortfalls(project)
 
     def mark_done(self, project: Project, arrival: Arrival) -> None:
+        """For a file that a person has dealt with."""
+        self._note_taken(project, arrival)
+        self.dismiss(project, arrival.digest(project))
+
+    def _note_taken(self, project: Project, arrival: Arrival) -> None:
         with project.writing() as db:
             db.execute(
                 insert(schema.watched).prefix_with("OR IGNORE"), {"digest": arrival.digest(project)}
@@ -162,5 +178,6 @@ def not_imported(project: Project) -> str:
     watch.look()
     watch.recall(project)
     names = ", ".join(each.path.name for each in watch.unread[:20])
-    files = f"Not imported from the watched folder, so nobody has seen any post in them: {names}."
-    return watch.folder_fault or (files if names else "")
+    files = f"These watched files were not imported whole, so posts in them may be unseen: {names}."
+    told = [watch.folder_fault, files if names else "", *watch.shortfalls(project).values()]
+    return " ".join(filter(None, told))

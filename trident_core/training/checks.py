@@ -8,7 +8,7 @@ from trident_core.domain.errors import InputError
 from trident_core.domain.posts import Record
 from trident_core.domain.text import counted
 from trident_core.exchange.inputs import Input
-from trident_core.exchange.tables.parsing import Purpose
+from trident_core.exchange.rows import Purpose
 from trident_core.training.recipe import Recipe
 from trident_core.training.splits import Split, near_copies
 

@@ -13,6 +13,7 @@ from trident_core.domain.errors import InputError
 from trident_core.exchange.native import cell_text, flat_table
 from trident_core.exchange.rows import (
     MAX_LINE_CHARACTERS,
+    File,
     Output,
     ReadOptions,
     Rows,
@@ -28,6 +29,7 @@ from trident_core.exchange.tables.header import (
 
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
+_SEPARATORS = ",;\t|"
 # A spreadsheet runs a cell that starts like this. An apostrophe before it keeps it text.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 _GUARD_NOTE = (
@@ -40,7 +42,8 @@ def _header_line(head: Sequence[str], separator: str, options: ReadOptions) -> t
     """The line that would be the header under this separator, and how many roles it would fill."""
     rows = [[cell.strip(' "\r\n') for cell in line[:20_000].split(separator)] for line in head]
     index = header_index(rows, options)
-    return head[index], len(roles_as_header(rows[index], options))
+    names = [cell for cell in rows[index] if not cell.endswith(tuple(_SEPARATORS))]
+    return head[index], len(roles_as_header(names, options))
 
 
 def _separator(head: Sequence[str], options: ReadOptions, usual: str) -> str:
@@ -49,7 +52,7 @@ def _separator(head: Sequence[str], options: ReadOptions, usual: str) -> str:
         counts = sorted(line.count(separator) for line in head if line.strip()) or [0]
         return roles, header.count(separator) if roles else counts[len(counts) // 3]
 
-    return max(dict.fromkeys(usual + ",;\t|"), key=merit)
+    return max(dict.fromkeys(usual + _SEPARATORS), key=merit)
 
 
 def is_table(path: Path, options: ReadOptions) -> bool:
@@ -74,8 +77,12 @@ def _may_be_rows(lines: Sequence[str], separator: str, width: int) -> bool:
     if not width or any('""' in line for line in lines):  # only a program that quotes does that
         return False
     whole = [line for line in lines if line.count(separator) == width]
-    starts = [re.sub(r"\d+", "0", line.partition(separator)[0]) for line in whole]
-    return len(whole) > 1 and (separator == "\t" or ("0" in starts[0] and starts[0] in starts[1:]))
+    tabs = separator == "\t"  # posts seldom hold one, so a row that lacks its last cells shows too
+    rows = [line for line in lines if separator in line] if tabs else whole
+    starts = [re.sub(r"\d+", "0", line.partition(separator)[0]) for line in rows]
+    return (tabs and len(whole) > 1) or (
+        len(rows) > 1 and "0" in starts[0] and starts[0] in starts[1:]
+    )
 
 
 def _cells(
@@ -122,7 +129,7 @@ def _cells(
         yield f"row {number}", list(map(_unguarded, cells))
 
 
-def read(path: Path, options: ReadOptions) -> Rows:
+def read(path: File, options: ReadOptions) -> Rows:
     with decoded(path.open("rb"), options.encoding) as text:
         lines = bounded_lines(text)
         head = list(islice(lines, HEADER_SEARCH_ROWS)) or [""]

@@ -14,6 +14,7 @@ from trident_core.exchange.formats.nesting import NOT_AN_OBJECT, records_in
 from trident_core.exchange.native import nested
 from trident_core.exchange.rows import (
     MAX_NESTING,
+    File,
     Output,
     ReadOptions,
     Row,
@@ -23,6 +24,7 @@ from trident_core.exchange.rows import (
     read_whole,
 )
 from trident_core.exchange.tables.cells import whole_characters
+from trident_core.exchange.tables.columns import guess_roles
 
 _TOO_DEEP = f"it passes the limit of {MAX_NESTING} levels of nesting"
 _REMARKS = ("#", "//", "```")
@@ -68,7 +70,7 @@ def line_rows(stream: IO[bytes], options: ReadOptions) -> Rows:
     return records_in(_lines(stream, options), options)
 
 
-def read_lines(path: Path, options: ReadOptions) -> Rows:
+def read_lines(path: File, options: ReadOptions) -> Rows:
     with path.open("rb") as file:
         is_list = file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
     return read(path, options) if is_list else line_rows(path.open("rb"), options)
@@ -111,8 +113,23 @@ class _ChunkStream(io.RawIOBase):
         return size
 
 
-def read(path: Path, options: ReadOptions) -> Rows:
-    """A list of records, one object, or JSON Lines."""
+def _by_row(value: Any, options: ReadOptions) -> list[Any]:
+    """Unless told otherwise, pandas saves a table as an object of columns, by row number."""
+    table = {
+        name: dict(enumerate(cells)) if isinstance(cells, list) else cells
+        for name, cells in (value.items() if isinstance(value, dict) else ())
+    }
+    texts = table.get(guess_roles(list(table), options.columns).get("text"))
+    if not isinstance(texts, dict) or dict in map(type, texts.values()):
+        return [value]
+    aligned = (isinstance(cells, dict) and cells.keys() == texts.keys() for cells in table.values())
+    if not (all(aligned) and all(str(number).isdecimal() for number in texts)):
+        return [value]
+    return [{name: cells[number] for name, cells in table.items()} for number in texts]
+
+
+def read(path: File, options: ReadOptions) -> Rows:
+    """A list of records, one object, a table by columns, or JSON Lines."""
     try:
         value = _loads(_ASSIGNMENT.sub("", read_whole(path, options.encoding)))
     except RecursionError:
@@ -121,7 +138,7 @@ def read(path: Path, options: ReadOptions) -> Rows:
         if getattr(error, "msg", "") == "Extra data":
             return line_rows(path.open("rb"), options)
         raise InputError(f"it is not valid JSON: {error}") from None
-    items = enumerate(value if isinstance(value, list) else [value], 1)
+    items = enumerate(value if isinstance(value, list) else _by_row(value, options), 1)
     return records_in((_row(f"item {number}", item) for number, item in items), options)
 
 

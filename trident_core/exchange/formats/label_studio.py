@@ -25,7 +25,7 @@ _OWN_ID = "trident_id"
 # A flat export has a row for each annotation, in which these replace any data of the same name.
 _FLAT = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _VALUE_KEYS = frozenset({"choices", "labels", "taxonomy", "rating", "number", "end"})
-_ADDRESS = re.compile(r"(/data/(upload|local-files)/|(s3|gs|azure-blob)://)\S+|https?://\S+\.txt")
+_ADDRESS = re.compile(r"(/data/(upload|local-files)/|(s3|gs|azure-blob)://)\S+|\S+\.txt")
 _MODEL_DETAILS = ("probabilities", "timing_probabilities", "factor_scores", "raised_by", "error")
 
 
@@ -98,6 +98,8 @@ def _task_of(rows: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict[st
         own, taken = _flat_fields(row), _flat_columns(tuple(row)).values()
         cells = {name: cell for name, cell in row.items() if name not in taken}
         roles = guess_roles(list(cells), options.columns)
+        if not isinstance(structured(cells.get(roles.get("level", "")) or None), str):
+            roles.pop("level", None)  # spans are often called label
         of_post = [roles.get(role) for role in ("text", "title", "id", "author")]
         annotated, result = not is_blank(own["annotation_id"]), []
         for name, cell in cells.items():
@@ -161,7 +163,7 @@ def to_cells(records: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict
     post_id = next((name for name in cells if name_key(name) == "postid"), None)
     if _OWN_ID in cells:
         cells["id"] = cells.pop(_OWN_ID)
-    elif post_id and "row_id" not in cells and "id" not in cells:
+    elif post_id and not {"id", "row_id"} & {*cells, *options.columns}:
         cells["id"] = cells.pop(post_id)
     annotations = list(
         map(_annotation_cells, task.get("annotations") or task.get("completions") or ())

@@ -1,12 +1,16 @@
 """Parquet, through arro3: pyarrow would not fit in the stand-alone build."""
 
 import io
+import pickle
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from subprocess import DEVNULL, PIPE, Popen
+from typing import Any, cast
 
 from trident_core.domain.errors import InputError
+from trident_core.exchange.formats import parquet_process
 from trident_core.exchange.native import cell_text, flat_table
 from trident_core.exchange.rows import Output, ReadOptions, Row, damage_named
 
@@ -15,16 +19,15 @@ _DAMAGED = "it is damaged, or not a Parquet file"
 
 
 def _batches(path: Path) -> Iterator[dict[str, list[Any]]]:
-    from arro3.io import read_parquet
-
-    with path.open("rb") as file:
-        # arro3 panics, with a message of its own, on a file that is cut short.
-        file.seek(max(0, path.stat().st_size - 4))
-        if file.read() != b"PAR1":
-            raise InputError(_DAMAGED)
+    command = [sys.executable, *parquet_process.ARGUMENTS]
+    # What arro3 prints about a damaged file holds the file's bytes.
+    with path.open("rb") as file, Popen(command, stdin=file, stdout=PIPE, stderr=DEVNULL) as child:
+        pipe = cast(io.BufferedReader, child.stdout)
         with damage_named(_DAMAGED):
-            for batch in read_parquet(file):
-                yield {name: list(batch.column(name).to_pylist()) for name in batch.column_names}
+            while pipe.peek(1):
+                yield pickle.load(pipe)
+    if child.returncode:
+        raise InputError(_DAMAGED)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Row]:

@@ -1,11 +1,12 @@
 """Prodigy's JSON Lines: a record for each question that an annotator answered."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trident_core.exchange.formats import marks
 from trident_core.exchange.rows import ReadOptions
+from trident_core.exchange.tables.columns import LABEL_ROLES, guess_roles
 from trident_core.exchange.tables.label_cells import Marks
 
 TITLE = "Prodigy"
@@ -20,9 +21,13 @@ def recognises(record: Mapping[str, Any]) -> bool:
 
 
 def post_key(record: Mapping[str, Any]) -> str:
-    fields = _fields(record)
-    fields.pop("score", None)  # a model's, for one question
-    return repr(fields)
+    """Beside the post and its metadata stand flags and scores, which are one answer's own."""
+    fields, meta = _fields(record), marks.with_meta({}, record)
+    roles = guess_roles(list(fields), {})
+    of_post = {*meta, *(column for role, column in roles.items() if role not in LABEL_ROLES)}
+    if "text" not in roles:
+        return repr(fields)
+    return repr([(name, fields[name]) for name in sorted(of_post - {"score", "pattern"})])
 
 
 def _fields(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,4 +54,4 @@ def to_cells(records: Sequence[Mapping[str, Any]], options: ReadOptions) -> dict
             else:
                 found.spans.append((str(span["label"]), marks.span_in(span)))
         found.left += ["relations"] if record.get("relations") else []
-    return _fields(records[0]) | marks.rater_cells(by_rater)
+    return dict(ChainMap(*map(_fields, records))) | marks.rater_cells(by_rater)

@@ -13,8 +13,9 @@ from trident_core.exchange.rows import RowError
 
 _MAX_LITERAL = 100_000
 # As R, pandas, spreadsheets and databases write them. Letter case counts: Nan is a name.
-_MISSING = frozenset(["", *r"NA N/A n/a #N/A <NA> NaN nan NaT NULL null None \N".split()])  # noqa: SIM905
+_MISSING = frozenset(["", *r"NA N/A n/a #N/A <NA> NaN nan NaT NULL #NULL! null None \N".split()])  # noqa: SIM905
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_TWO_WORDS = re.compile(r"[^\W\d] [a-z]")
 _UNSPACED_PROSE = re.compile("[\u0e00-\u0eff\u3040-\u9fff]{5}")
 
 
@@ -37,6 +38,11 @@ def is_prose(value: Any) -> bool:
     return words >= 3 or (not start.isascii() and bool(_UNSPACED_PROSE.search(start)))
 
 
+def has_words(value: Any) -> bool:
+    """Prose, or as little as "kill myself". A name or a participant's number has none."""
+    return is_prose(value) or (isinstance(value, str) and bool(_TWO_WORDS.search(value[:300])))
+
+
 def is_quotable(name: str) -> bool:
     """A shifted cell could be a piece of a post, which no message may quote."""
     short = len(name) <= 40 and len(name.split()) <= 3
@@ -51,17 +57,23 @@ def strings_in(value: Any) -> Iterator[str]:
             yield from strings_in(item)
 
 
+def own_strings(value: Any) -> Iterator[str]:
+    """A field's, but not those of a list of records, which are posts of their own or nothing."""
+    return (each for each in (value if isinstance(value, list) else [value]) if type(each) is str)
+
+
 def whole_characters(text: str) -> str:
     """Half an emoji, left by a tool that cut a post, cannot be stored or written again."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def text_of(value: Any) -> str:
-    """Rich text is a list of pieces, of which the styled ones are objects."""
+    """Rich text is a list of pieces, and a dialogue a list of turns."""
     if isinstance(value, list) and any(isinstance(piece, dict) for piece in value):
         pieces = [piece.get("text") if isinstance(piece, dict) else piece for piece in value]
         if all(isinstance(piece, str) for piece in pieces):
-            value = "".join(map(str, pieces))
+            styled = all(isinstance(piece, str) or "type" in piece for piece in value)
+            value = ("" if styled else "\n").join(map(str, pieces))
     if isinstance(value, list | dict):
         raise RowError("a list or an object stands where text belongs")
     if isinstance(value, bytes):

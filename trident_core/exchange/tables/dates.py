@@ -16,11 +16,16 @@ _COMPACT = re.compile(r"(19|20)\d{6}|20\d{8}(\d\d){0,2}")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 # dateutil would give GMT-5 the sign of POSIX, which is the opposite of what people mean.
 _OFFSET = re.compile(r"(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?(?!\d)(?: \(.*\))?", re.IGNORECASE)
+_ZONE_NAME = re.compile(r"(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)) ?(?:[A-Z]{3,5}|\[.+\])$")
+_SIGNS = str.maketrans("\N{MINUS SIGN}年月日·", "---  ")
 # CST, IST and BST are left out, since each names several zones.
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "AEST": 10, "AEDT": 11}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-_UNREADABLE = "its time cannot be read. Write it like 2026-03-12 21:04, or use no time column"
+_UNREADABLE = (
+    "its time cannot be read. Write it like 2026-03-12 21:04, or choose another time column or "
+    "none (--column time=NAME or --column time=)"
+)
 
 
 def order_shown_by(values: Iterable[Any]) -> str | None:
@@ -56,14 +61,23 @@ def parse_time(value: Any, order: Callable[[], str | None]) -> datetime:
         raise RowError(_UNREADABLE) from None
 
 
+def misread_in_format_1(value: Any, moment: datetime) -> datetime | None:
+    """It gave GMT-5 the wrong sign, and took 202603122104 for Unix time."""
+    text = str(value).strip()
+    if (zone := _OFFSET.search(text)) and 1 < moment.year < 9999:
+        offset = timedelta(hours=int(zone[2]), minutes=int(zone[3] or 0))
+        return moment + 2 * (offset if zone[1] == "+" else -offset)
+    return _from_number(int(text)) if len(text) in (10, 12) and _COMPACT.fullmatch(text) else None
+
+
 def _parse(value: Any, order: Callable[[], str | None]) -> datetime:
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day)
-    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
-    if len(text) > 100:
+    if len(text := str(value)) > 100:
         raise ValueError
+    text = _ZONE_NAME.sub("", text.translate(_SIGNS).strip())
     if _COMPACT.fullmatch(text):
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
     if _NUMBER.fullmatch(text):

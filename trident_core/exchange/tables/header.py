@@ -3,19 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
+from statistics import median_high
 from typing import Any
 
+from trident_core.domain.codebook import name_key
 from trident_core.domain.errors import InputError
 from trident_core.exchange.account import Heading, Note
 from trident_core.exchange.rows import MAX_COLUMNS, ReadOptions, Row, Rows
-from trident_core.exchange.tables.cells import is_blank, is_prose
+from trident_core.exchange.tables.broken_rows import Shape
+from trident_core.exchange.tables.cells import has_words, is_blank, is_prose
 from trident_core.exchange.tables.columns import guess_roles
 
 HEADER_SEARCH_ROWS = 30
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count):?", re.IGNORECASE)
 _UNIT = re.compile(r"[-=`]+|\(.{1,20}\)")
-_QUOTE_IT = "Put quotes around text that holds a separator or a line break"
 
 
 def roles_as_header(cells: Sequence[Any], options: ReadOptions) -> dict[str, str]:
@@ -27,19 +29,30 @@ def header_index(head: Sequence[Sequence[Any]], options: ReadOptions) -> int:
     """The first row that fits: it names the text or two other roles, and is no title or post."""
     widths = [max((n for n, c in enumerate(row, 1) if not is_blank(c)), default=0) for row in head]
     roles = [roles_as_header(cells, options) for cells in head]
+    named = [n for n, found in enumerate(roles) if "text" in found or len(found) > 1]
+    on_top = [n for n in named if max(widths[:n], default=0) < max(2, widths[n])]
 
-    def is_post(index: int) -> bool:
-        prose = (cell for cell in head[index] if is_prose(cell))
-        under_another = max(widths[:index], default=0) >= max(2, widths[index])
-        return under_another and any(cell not in roles[index].values() for cell in prose)
+    def is_borne_out(index: int) -> bool:
+        """It has rows below it, and if any column has words, so has one that it names."""
+        wordy = {n for row in head[index:] for n, cell in enumerate(row) if has_words(cell)}
+        taken = {n for n, cell in enumerate(head[index]) if cell in roles[index].values()}
+        return any(widths[index + 1 :]) and bool(wordy & taken or not wordy)
 
     def is_title(index: int) -> bool:
-        later = (n for n in fitting if n > index)
+        later = [n for n in fitting if n > index and len(roles[n]) > 1]
+        if "text" not in roles[index] and any("text" in roles[n] for n in later):
+            return True
         return any(widths[n] > widths[index] and len(roles[n]) > len(roles[index]) for n in later)
 
-    fitting = [n for n, r in enumerate(roles) if ("text" in r or len(r) > 1) and not is_post(n)]
-    wide = (n for n, width in enumerate(widths) if width >= min(2, max(widths)))
-    return next(chain((n for n in fitting if not is_title(n)), wide))
+    fitting = list(filter(is_borne_out, named))
+    usual = median_high(list(filter(None, widths)) or [0])
+    return next(
+        chain(
+            filterfalse(is_title, fitting),
+            (n for n in on_top if widths[n] > 1 or name_key(roles[n].get("text", "")) == "text"),
+            (n for n, width in enumerate(widths) if width >= min(2, usual)),
+        )
+    )
 
 
 def _column_names(cells: Sequence[Any], place: str) -> list[str]:
@@ -66,18 +79,11 @@ def _is_furniture(row: dict[str, Any], roles: dict[str, str]) -> bool:
     return bool(cells and _TOTAL.fullmatch(cells[0])) or all(map(_UNIT.fullmatch, cells))
 
 
-def _misfit(cells: Sequence[Any], names: list[str], roles: dict[str, str]) -> str | None:
-    """Empty cells may be left off a row's end, but a post must not have been cut in two."""
-    if not all(map(is_blank, cells[len(names) :])):
-        return f"it has more cells than the header. {_QUOTE_IT}"
-    row = dict(zip(names, cells, strict=False))
-    texts = [roles[role] for role in ("text", "title") if role in roles]
-    if texts and not any(name in row for name in texts):
-        return f"it has fewer cells than the header, and no text. {_QUOTE_IT}"
-    suspect = len(cells) < len(names) or (texts and all(is_blank(row.get(n)) for n in texts))
-    if suspect and names[0] not in texts and is_prose(cells[0]):
-        return f"it starts with what looks like the rest of a post. {_QUOTE_IT}"
-    return None
+def _goes_on_with(header: Sequence[Any], cells: Sequence[Any]) -> bool:
+    """Survey tools put the questions, and then their own codes, under the header."""
+    pairs = zip(header, cells, strict=False)
+    alike = sum(bool(key := name_key(str(a))) and key == name_key(str(b)) for a, b in pairs)
+    return alike >= 3 or all(str(cell).startswith('{"ImportId"') for cell in cells)
 
 
 def table_rows(lines: Iterable[tuple[str, Sequence[Any]]], options: ReadOptions) -> Rows:
@@ -97,11 +103,17 @@ def table_rows(lines: Iterable[tuple[str, Sequence[Any]]], options: ReadOptions)
     names = _column_names(header, place)
     roles = guess_roles(names, options.columns)
     unnamed = [name for name, cell in zip(names, header, strict=True) if is_blank(cell)]
-    for place, cells in chain(head[start + 1 :], filled):
+    under = head[start + 1 :]
+    while under and _goes_on_with(header, under[0][1]):
+        yield Note(Heading.NOT_POSTS, under.pop(0)[0])
+    if is_prose(roles.get("text")):
+        yield Note(Heading.HEADER, place)
+    shape = Shape(names, roles, [cells for _, cells in under])
+    for place, cells in chain(under, filled):
         row = dict(zip(names, chain(cells, [""] * len(names)), strict=False))
         if cells == header or (len(cells) <= len(names) and _is_furniture(row, roles)):
             yield Note(Heading.NOT_POSTS, place)
-        elif fault := _misfit(cells, names, roles):
+        elif fault := shape.misfit(cells):
             yield Row(place, row, fault=fault)
         else:
             for name in unnamed if options.header else ():

@@ -30,6 +30,7 @@ NOT_ASSESSED = "not assessed"
 NONE = "none"
 EVIDENCE = "evidence"
 MARKS = "\0tool's marks"  # the cell that holds a row's Marks
+CLASS_GAP = r"\b#\b"  # as doccano joins the classes of a cell
 _TOO_MANY = f"it passes the limit of {MAX_SPANS} phrases"
 _EVIDENCE_NAMES = frozenset({EVIDENCE, "cue", "rationale", "highlight"})
 # Among a tool's classes a timing is spelt out, since a bare "none" or "past" could be anything.
@@ -46,7 +47,8 @@ class Marks:
     """Labels as annotation tools hold them: classes for the post, and named spans.
 
     `ratings` count only if the user maps them. `left` names what has no place here. `layers` says
-    which of evidence and factors were assessed, where the file knows.
+    which of evidence and factors were assessed, where the file knows. `pooled` marks are those of
+    several raters, who may differ.
     """
 
     classes: list[str] = field(default_factory=list)
@@ -54,6 +56,7 @@ class Marks:
     ratings: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     layers: list[str] | None = None
+    pooled: bool = False
 
 
 class Factor(str):
@@ -117,7 +120,9 @@ class LabelParser:
         # The codebook gives a post the highest level that any of its words support.
         highest = max([*levels, *among((name for name, _ in spanned), Level)], default=None)
         if levels - {highest}:
-            raise RowError("it has more than one level")
+            if not marks.pooled:
+                raise RowError("it has more than one level. Leave one of them in the file")
+            self._leave("the lower levels, where raters who share their labels differ")
         factors = among(given + marked + [name for name, _ in spanned], Factor)
         if not _gives(cells.get("factors")):  # else a factor was deleted there, if it is not listed
             factors += among((name for name, _ in named), Factor)
@@ -149,7 +154,7 @@ class LabelParser:
             evidence if assessed("evidence", evidence) else None,
             tuple(map(str, factors)) if assessed("factors", factors) else None,
             {str(name): spans for name, spans in sentences.items()},
-            max(among(marked, Timing), default=find_timing(str(cells.get("timing") or ""))),
+            max(among(given + marked, Timing), default=find_timing(str(cells.get("timing") or ""))),
             dict(among(given + marked + scaled, Rating)),
         )
 
@@ -260,7 +265,7 @@ def _names(value: Any, single: bool = False) -> list[str]:
     if says_nothing(value):
         return []
     if not isinstance(value, list | tuple | set):
-        value = [value] if single else re.split(r"[;,|\n]", str(value))
+        value = re.split(CLASS_GAP if single else r"[;,|\n]", str(value))
     return [str(name).strip() for name in value if not says_nothing(name)]
 
 

@@ -1,7 +1,7 @@
 """Settles which columns a row is read by, from their names and from what the first rows hold."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -10,20 +10,25 @@ from trident_core.domain.codebook import name_key
 from trident_core.domain.errors import InputError
 from trident_core.exchange.rows import Purpose, ReadOptions, Row
 from trident_core.exchange.tables import columns, reddit
-from trident_core.exchange.tables.cells import is_blank, is_prose, is_quotable, strings_in
+from trident_core.exchange.tables.cells import has_words, is_blank, is_missing
 from trident_core.exchange.tables.dates import holds_times, with_day
 from trident_core.exchange.tables.label_cells import MARKS
 from trident_core.exchange.tables.shared_names import holds_timings
+from trident_core.exchange.tables.text_column import check_text_column
 
-CHOOSE_TEXT = "Choose the text column (--column text=NAME)"
 _CONTINUED = re.compile(r"(.+) \(continued \d+\)")
-_TWO_WORDS = re.compile(r"\w [a-z]")  # which a name or a participant's number is not
-_CODE = re.compile(r"\S*[\d/]\S*")
+
+
+def _is_code(cell: Any) -> bool:
+    return is_missing(cell) or (not has_words(cell) and bool(re.search(r"\d", str(cell))))
+
+
 # Names that as often mean something else, so that their cells decide.
 _DOUBTFUL: dict[str, Callable[[Iterable[Any]], bool]] = {
     "timing": holds_timings,
-    "subject": lambda cells: any(is_prose(cell) or _TWO_WORDS.search(str(cell)) for cell in cells),
+    "subject": lambda cells: not all(map(_is_code, cells)),
     "published": holds_times,
+    "ts": holds_times,
     "from": lambda cells: not holds_times(cells),
 }
 
@@ -38,9 +43,6 @@ class Layout:
     spare_texts: tuple[str, ...]
     day: str | None
     reddit: bool
-
-
-Found = Sequence[tuple[Layout, Mapping[str, Any]]]
 
 
 class Layouts:
@@ -58,11 +60,15 @@ class Layouts:
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._holds = cache(self._column_holds)
         self._rows = [row for row in first_rows if not row.fault]
-        self._sample = [columns.fields_of(row.cells, self._chosen) for row in self._rows]
+        self._sample = [columns.fields_of_row(row, self._chosen) for row in self._rows]
+        names = {name for fields in self._sample for name in fields}
+        for role, column in self._chosen.items():
+            if column not in names and (outer := f"{columns.OUTER}.{column}") in names:
+                self._chosen[role] = outer
 
     def of(self, row: Row) -> tuple[Layout, dict[str, Any]]:
         """Also the row's fields. Posts and comments in one table may each have a text column."""
-        fields = columns.fields_of(row.cells, self._chosen)
+        fields = columns.fields_of_row(row, self._chosen)
         names = tuple(row.cells), tuple(fields)
         layout = self._layout(*names)
         if layout.spare_texts and is_blank(fields[layout.roles["text"]]):
@@ -78,32 +84,20 @@ class Layouts:
         return labels_suffice or "text" in layout.roles or "title" in layout.roles
 
     def check(self) -> None:
-        """Asks, where the first rows have no text or could have it in either of two columns."""
+        """Raises where the first rows do not bear out a choice, or leave a guess in doubt."""
         if not self._rows:
             return
         if (timing := self._chosen.get("timing")) and not self._holds(timing, "timing"):
             raise InputError(
                 f"its column {timing} does not hold timings, which are now, current, past or none"
             )
-        found = [self.of(row) for row in self._rows]
-        if not (with_text := [each for each in found if "text" in each[0].roles]):
-            self._check_textless(found)
-        elif "text" not in self._chosen and (rival := _rival(with_text)):
-            first, other = (name if is_quotable(name) else "another column" for name in rival)
-            raise InputError(f"its text could be in {first} or in {other}. {CHOOSE_TEXT}")
-
-    def _check_textless(self, found: Found) -> None:
-        """Titles or labels alone will do, unless titles stand beside prose that may be a body."""
-        if self._chosen.get("text"):
-            raise InputError(f"it has no column called {self._chosen['text']}")
-        layout, fields = found[0]
-        prose = {name: None for each in found for name in _unread_prose(*each)}
-        unclear = prose and "title" in layout.roles and "text" not in self._chosen
-        if unclear or not any(self.has_text(each) for each, _ in found):
-            # With no role known, the header itself may be a post.
-            names = list(filter(is_quotable, prose or fields))[:12] if layout.roles else []
-            has = f", but it has {', '.join(names)}" if names else ""
-            raise InputError(f"{self._rows[0].place}: it has no text column{has}. {CHOOSE_TEXT}")
+        sample = [(layout.roles, fields) for layout, fields in map(self.of, self._rows)]
+        if "text" not in self._chosen:
+            has_ids = any("id" in roles for roles, _ in sample)
+            suffice = has_ids and self._purpose is Purpose.LABELS
+            check_text_column(sample, self._rows[0].place, suffice)
+        elif (text := self._chosen["text"]) and not any("text" in roles for roles, _ in sample):
+            raise InputError(f"it has no column called {text}")
 
     def _column_holds(self, column: str, kind: str) -> bool:
         return _DOUBTFUL[kind](fields[column] for fields in self._sample if column in fields)
@@ -132,21 +126,20 @@ class Layouts:
         )
         taken = {*roles.values(), *(name for _, name in continued)}
         # An object travels whole, unless a role was taken from inside it.
-        opened = {name.partition(".")[0] for name in taken if name not in cells}
+        opened = {name.partition(".")[0] for name in taken if name not in cells} & set(cells)
         others = [name for name in cells if name not in opened or name in names]
         others += [name for name in names if name not in cells and name.partition(".")[0] in opened]
-        copies = {name for name in others if name.rpartition(".")[2] in reddit.COPIES_OF_TEXT}
         text = roles.get("text", "")
         settled = "text" in chosen or name_key(text) in ("", "text", "post")
         free = [name for name in names if name not in taken]
         is_clock = name_key(roles.get("time", "")) == "time"
         return Layout(
             roles,
-            tuple(name for name in others if name not in taken and name not in copies),
+            tuple(name for name in others if name not in taken),
             continued,
-            () if settled else tuple(_texts_beside(text, free)),
+            () if settled else tuple(columns.texts_beside(text, free)),
             next((n for n in free if name_key(n) == "date" and is_clock), None),
-            reddit.is_reddit({columns.leaf_key(n) for n in names if _are_level(n, text)}),
+            reddit.is_reddit({columns.leaf_key(n) for n in names if columns.are_level(n, text)}),
         )
 
     def _scale_columns(self, names: Sequence[str]) -> dict[str, str]:
@@ -178,37 +171,3 @@ class Layouts:
             logs = () if self._purpose is Purpose.POSTS else columns.LOGS
             details += [name for name in (*columns.LINKS, *columns.FLAGS, *logs) if name in names]
         return {name: free[name_key(name)] for name in details if name_key(name) in free}
-
-
-def _are_level(column: str, other: str) -> bool:
-    return column.count(".") == other.count(".")
-
-
-def _texts_beside(text: str, names: Sequence[str]) -> Iterator[str]:
-    return (n for n in columns.text_columns(names) if n != text and _are_level(n, text))
-
-
-def _unread_prose(layout: Layout, fields: Mapping[str, Any]) -> Iterator[str]:
-    unread = (name for name in fields if name not in layout.roles.values())
-    return (name for name in unread if any(map(is_prose, strings_in(fields[name]))))
-
-
-def _rival(found: Found) -> tuple[str, str] | None:
-    """The guessed text column, and another that is as likely to hold the posts."""
-    layout = found[0][0]
-    text = layout.roles["text"]
-    rows = [fields for each, fields in found if each.roles["text"] == text]
-    if text.casefold() == "text":
-        return None
-    own = [str(fields[text] or "") for fields in rows]
-    for other in _texts_beside(text, [n for n in rows[0] if n not in layout.roles.values()]):
-        cells = zip(own, (str(fields.get(other) or "") for fields in rows), strict=True)
-        words = sum(len(cell) for mine, cell in cells if is_prose(cell) and cell not in mine)
-        if 2 * words > sum(map(len, own)):
-            return text, other
-    kinds = {*columns.NAMES["text"], *columns.NAMES["author"]}
-    filled = [cell[:500] for cell in own if cell.strip()]
-    sparse = 4 * len(filled) <= len(own) and "title" not in layout.roles
-    if sparse or (filled and all(_CODE.fullmatch(c) or name_key(c) in kinds for c in filled)):
-        return next(((text, name) for row in rows for name in _unread_prose(layout, row)), None)
-    return None

@@ -18,16 +18,16 @@ from trident_core.exchange.reviews import with_links, with_logs
 from trident_core.exchange.rows import Purpose, ReadOptions, Row, RowError
 from trident_core.exchange.tables import columns, reddit
 from trident_core.exchange.tables.cells import (
+    has_words,
     is_blank,
     is_missing,
-    is_prose,
     portable,
     strings_in,
     structured,
     text_of,
     without_markup,
 )
-from trident_core.exchange.tables.dates import parse_time
+from trident_core.exchange.tables.dates import misread_in_format_1, parse_time
 from trident_core.exchange.tables.label_cells import (
     MARKS,
     LabelParser,
@@ -38,10 +38,10 @@ from trident_core.exchange.tables.label_cells import (
 from trident_core.exchange.tables.layouts import Layout
 from trident_core.exchange.tables.shared_names import is_own_priority
 
-__all__ = ["Purpose", "RowParser"]
-
 MAX_NAME_CHARACTERS = 500
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
+_POSITION = re.compile(r"\d{1,9}")
+_STRUCTURES = ("model", "annotations", *columns.LOGS)
 _ANNOTATION_FIELDS = frozenset(
     {MARKS, *columns.LABEL_ROLES, *columns.LABEL_DETAILS, *columns.REVIEW_DETAILS, *columns.LINKS}
 )
@@ -88,7 +88,10 @@ class RowParser:
         self._account = account
         self._labels = LabelParser(options.label_map, options.codebook, account)
         self._unnamed: Counter[str] = Counter()
+        self._kept: set[str] = set()
         self._unread: set[str] = set()
+        scales = (scale.name for scale in options.codebook.scales)
+        self._shared = (*_STRUCTURES, "scales", *scales, "timing", "position")
 
     def parse(self, row: Row, layout: Layout, fields: Mapping[str, Any]) -> Record:
         for column, more in layout.continued:
@@ -96,9 +99,12 @@ class RowParser:
         cells = {**row.implied, **{role: fields[column] for role, column in layout.roles.items()}}
         given = row.cells if fields is row.cells else {**row.cells, **fields}
         extra = {name: portable(given[name]) for name in layout.others}
-        self._note_unread(extra, cells)
         self._hand_back(cells, extra, layout)
+        self._drop_repeats(cells, extra, layout)
         text = _post_text(cells, layout)
+        self._note_others(extra, text.whole)
+        if not text.whole.strip() and self._purpose is not Purpose.LABELS:
+            self._account.note(Heading.EMPTY, row.place)
         if self._purpose is Purpose.POSTS:
             return Record(self._post(text.whole, cells, extra | self._passed_along(cells)))
         post = self._post(text.whole, cells, extra)
@@ -108,44 +114,57 @@ class RowParser:
             record = with_logs(
                 record, logs[0], logs[1], partial(parse_time, order=self._date_order)
             )
+        if post.time and (misread := misread_in_format_1(cells["time"], post.time)):
+            record = replace(record, misread_time=misread)
         differing, raised = (_is_true(cells.get(name)) for name in columns.FLAGS)
         return (
             replace(record, differing=differing, raised=raised) if differing or raised else record
         )
 
-    def _note_unread(self, extra: Mapping[str, Any], cells: Mapping[str, Any]) -> None:
-        for name in extra.keys() - self._unread:
-            for words in filter(is_prose, strings_in(extra[name])):
-                if not any(words in text_of(cells.get(role)) for role in ("text", "title")):
-                    self._unread.add(name)
-                    self._account.note(Heading.PROSE, name)
-                    break
+    def _note_others(self, extra: Mapping[str, Any], text: str) -> None:
+        for name in (name for name in extra if name not in self._unread):
+            if name not in self._kept:
+                self._kept.add(name)
+                self._account.note(Heading.KEPT, name)
+            worded = bool if name.casefold() == "title" else has_words
+            if any(worded(each) and each not in text for each in strings_in(extra[name])):
+                self._unread.add(name)
+                self._account.note(Heading.PROSE, name)
+
+    def _is_theirs(self, role: str, cells: Mapping[str, Any]) -> bool:
+        """A user's own column may share its name with one of ours. The cell tells them apart."""
+        value = cells[role]
+        if role == "position":
+            return not is_missing(value) and not _POSITION.fullmatch(text_of(value).strip())
+        if role == "timing":
+            return not says_nothing(value) and find_timing(str(value)) is None
+        if role == "scales":
+            found = structured(value)
+            known = isinstance(found, dict) and all(map(self._codebook.find_scale, map(str, found)))
+            return not known or self._purpose is Purpose.POSTS
+        if role in _STRUCTURES:
+            return not isinstance(structured(value), dict | list)
+        # In a scored file, a scale's own column is the input's label and not the model's.
+        return "probabilities" in cells and not self._model_cells(cells)
 
     def _hand_back(self, cells: dict[str, Any], extra: dict[str, Any], layout: Layout) -> None:
-        """A user's own column may share its name with one of ours, and ours may only repeat."""
-        for role in ("model", "annotations", *columns.LOGS):
-            if not isinstance(structured(cells.get(role, [])), dict | list):
-                value = cells.pop(role)
-                extra |= {} if is_blank(value) else {layout.roles[role]: portable(value)}
-        scales = structured(cells.get("scales", {}))
-        ours = isinstance(scales, dict) and all(self._codebook.find_scale(str(n)) for n in scales)
-        if "scales" in cells and (not ours or self._purpose is Purpose.POSTS):
-            value = cells.pop("scales")
-            extra |= {} if is_blank(value) else {layout.roles["scales"]: portable(value)}
-        if "probabilities" in cells and not self._model_cells(cells):
-            # In a scored file, a scale's own column is the input's label and not the model's.
-            for name in cells.keys() & {scale.name for scale in self._codebook.scales}:
-                extra[layout.roles[name]] = portable(cells.pop(name))
-        if not says_nothing(timing := cells.get("timing")) and find_timing(str(timing)) is None:
-            extra[layout.roles["timing"]] = portable(cells.pop("timing"))
-            self._account.note(Heading.LABELS, "timings other than now, current, past or none")
-        if "follow_up_log" in layout.roles:  # beside the log, these only repeat it or are empty
-            logged = "follow_up_log" in cells
-            repeats = (
-                n for n in columns.FOLLOW_UP if n in extra and (logged or is_blank(extra[n]))
-            )
-            for name in list(repeats):
-                del extra[name]
+        for role in self._shared:
+            if role in layout.roles and self._is_theirs(role, cells):
+                if not is_blank(value := cells.pop(role)):
+                    extra[layout.roles[role]] = portable(value)
+                if role == "timing":
+                    self._account.note(
+                        Heading.LABELS, "timings other than now, current, past or none"
+                    )
+
+    def _drop_repeats(
+        self, cells: Mapping[str, Any], extra: dict[str, Any], layout: Layout
+    ) -> None:
+        """Columns that we wrote for people to read, and that only repeat others."""
+        if "follow_up_log" in layout.roles:
+            for name in extra.keys() & columns.FOLLOW_UP:
+                if "follow_up_log" in cells or is_blank(extra[name]):
+                    del extra[name]
         if "priority" in extra and self._wrote_priority(cells, extra["priority"]):
             del extra["priority"]
 
@@ -180,8 +199,6 @@ class RowParser:
         author = None if reddit.is_placeholder(author) else author
         moment = None if self._purpose is Purpose.LABELS else self._time(cells.get("time"))
         position = "" if is_missing(cells.get("position")) else text_of(cells["position"]).strip()
-        if position and not (position.isdecimal() and len(position) < 10):
-            extra["position"], position = position, ""
         post_id = None if is_missing(cells.get("id")) else _name(cells["id"], "id")
         return Post(
             post_id or self._made_id(author, text),

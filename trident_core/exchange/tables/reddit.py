@@ -5,8 +5,6 @@ from collections.abc import Collection
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _PLACEHOLDERS = ("[deleted]", "[removed]")
-# Copies of the text, which would outlive masking if they travelled as other columns.
-COPIES_OF_TEXT = ("selftext_html", "body_html")
 
 
 def is_reddit(columns: Collection[str]) -> bool:
