@@ -249,9 +249,11 @@ class ImportDialog(Dialog):
         self._fill_table(seen)
         scope = "" if seen.whole_file else "The import reads the whole file. Of its first rows, "
         status = f"{scope}{counted(len(seen.records), 'post')} can be read."
-        first = seen.problems and f"The first is {seen.problems[0]}."
-        refused = f"{counted(len(seen.problems), 'row')} cannot be read. {first}" if first else ""
-        show_text(self.refused, "" if seen.fault else without_flags(refused))
+        refused = ""
+        if seen.problems and not seen.fault:
+            rows = counted(len(seen.problems), "row")
+            refused = f"{rows} cannot be read. The first is {seen.problems[0]}."
+        show_text(self.refused, without_flags(refused))
         taken = "\n".join([status, *seen.account.taken()])
         show_text(self.status, "" if seen.fault else without_flags(taken))
         show_text(self.left, without_flags("\n".join(seen.account.left())))

@@ -20,9 +20,8 @@ reply response rule rules s sender sorry spam sticker submission the this to twe
 violating was who will with you
 """
 _NOTICE = _GONE | frozenset(_NOTICE_WORDS.split())
-POLL_LINK = re.compile(
-    r"\[View Poll\]\(\S{1,200}\)"
-)  # which Reddit adds, and leaves after a removal
+# Reddit adds this, and leaves it after a removal.
+POLL_LINK = re.compile(r"\[View Poll\]\(\S{1,200}\)")
 _WORD = re.compile(r"https?://\S+|\br/\w+|([^\W\d_]+)")
 _LAST_BRACKET = re.compile(rf"\[[^\[\]]*\b(?:{'|'.join(_GONE)})\b[^\[\]]*\]$", re.IGNORECASE)
 _LONGEST = 400

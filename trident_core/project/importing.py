@@ -33,11 +33,10 @@ from trident_core.project.store import Project
 MAX_LISTED_PROBLEMS = 10_000
 SAME_POST_WITHIN = timedelta(days=2)  # two copies of a post may differ in their time zone
 _TAKEN = "a post with this id is already there, with {}. It was left as it is. "
-CONFLICT = _TAKEN + "If this is another post, use no id column (--column id=)"
-EDITED = _TAKEN.format("other text") + (
-    "An edited post can come in as a new version (--new-versions). "
-    "If this is another post, use no id column (--column id=)"
-)
+_NEW_VERSION = "An edited post can come in as a new version (--new-versions). "
+_ANOTHER_POST = "If this is another post, use no id column (--column id=)"
+CONFLICT = _TAKEN + _ANOTHER_POST
+EDITED = _TAKEN.format("other text") + _NEW_VERSION + _ANOTHER_POST
 
 
 @dataclass
